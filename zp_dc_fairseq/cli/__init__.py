@@ -1,0 +1,1 @@
+"""One thin module a command: arguments in, a library call, printing."""

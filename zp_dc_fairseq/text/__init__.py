@@ -1,0 +1,1 @@
+"""Lines, corpora and subwords."""

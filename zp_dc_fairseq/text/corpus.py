@@ -1,0 +1,116 @@
+"""Read a parallel corpus: a file pair's prefix, a table (TSV or CSV), or BSD JSON."""
+
+from __future__ import annotations
+
+import itertools
+import json
+from pathlib import Path
+from typing import Iterator, NamedTuple
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.text.script import japanese_share, language_of
+from zp_dc_fairseq.text.table import read_table
+
+_SAMPLE = 200
+
+
+class Pair(NamedTuple):
+    source: str
+    target: str
+    document: str | None = None
+    number: int | None = None
+    """The sentence's place in its document, where the corpus gives one; it may have gaps."""
+
+
+def read_corpus(
+    path: str | Path, source_lang: str, target_lang: str, encoding: str = "utf-8"
+) -> Iterator[Pair]:
+    """Yield the pairs in order. Where the corpus names no documents, blank lines divide them."""
+    path = Path(path)
+    sides = [_side(path, lang) for lang in (source_lang, target_lang)]
+    if sides[0] and sides[1]:
+        rows = _read_file_pair(sides[0], sides[1], encoding)
+    elif not path.exists() or path.is_dir():
+        missing = [f"{path}.{x}" for x, side in zip((source_lang, target_lang), sides) if not side]
+        raise UserError(
+            f"Cannot find {path} or {' and '.join(missing)}. "
+            "Give a TSV file, a BSD JSON file, or the prefix of a pair of files."
+        )
+    elif path.name.lower().endswith((".json", ".json.gz")):
+        rows = _read_bsd(path, source_lang, target_lang, encoding)
+    else:
+        rows = (Pair(*row) for row in read_table(path, source_lang, target_lang, encoding))
+    pairs = _mark_documents(rows)
+    head = list(itertools.islice(pairs, _SAMPLE))
+    if not head:
+        raise UserError(f"{path} holds no sentence pairs. Check that it is the right file.")
+    _check_languages(path, head, source_lang, target_lang)
+    yield from itertools.chain(head, pairs)
+
+
+def _side(prefix: Path, lang: str) -> Path | None:
+    names = (Path(f"{prefix}.{lang}{suffix}") for suffix in ("", ".gz"))
+    return next((name for name in names if name.is_file()), None)
+
+
+def _count_lines(path: Path, encoding: str) -> int:
+    """Blank lines at the end do not count: editors add them."""
+    count, has_cr = 0, False
+    for number, line in enumerate(read_lines(path, encoding), 1):
+        if line.strip():
+            count, has_cr = number, "\r" in line
+    if count == 1 and has_cr:
+        raise UserError(f"{path}, line 1: its lines end in CR alone. Save it with LF or CRLF.")
+    return count
+
+
+def _read_file_pair(source: Path, target: Path, encoding: str) -> Iterator[Pair]:
+    counts = [_count_lines(side, encoding) for side in (source, target)]
+    if counts[0] != counts[1]:
+        raise UserError(
+            f"{source} has {counts[0]} lines but {target} has {counts[1]}, so line "
+            f"{min(counts) + 1} has no partner. Line n of one must translate line n of the other."
+        )
+    return map(Pair, read_lines(source, encoding), read_lines(target, encoding))
+
+
+def _read_bsd(path: Path, source_lang: str, target_lang: str, encoding: str) -> Iterator[Pair]:
+    keys = [f"{language_of(lang)}_sentence" for lang in (source_lang, target_lang)]
+    try:
+        scenarios = json.loads("\n".join(read_lines(path, encoding)))
+    except (ValueError, RecursionError) as error:
+        raise UserError(f"{path} is not valid JSON ({error}). Mend it there.") from None
+    for place, scenario in enumerate(scenarios if isinstance(scenarios, list) else [scenarios], 1):
+        try:
+            for turn in scenario["conversation"]:
+                source, target = (turn[key].strip() for key in keys)
+                yield Pair(source, target, str(scenario["id"]), int(turn["no"]))
+        except (KeyError, TypeError, ValueError, AttributeError):
+            raise UserError(
+                f'{path}, scenario {place}: expected BSD\'s layout, an "id" and a "conversation" '
+                f'whose turns have "no", "{keys[0]}" and "{keys[1]}".'
+            ) from None
+
+
+def _mark_documents(rows: Iterator[Pair]) -> Iterator[Pair]:
+    """Leave blank rows out. Pairs with no document get `#1`, `#2`, ... between blank rows."""
+    block, started = 1, False
+    for row in rows:
+        if row.source.strip() or row.target.strip():
+            started = True
+            yield row if row.document is not None else row._replace(document=f"#{block}")
+        elif started:
+            block, started = block + 1, False
+
+
+def _check_languages(path: Path, pairs: list[Pair], source_lang: str, target_lang: str) -> None:
+    shares = {
+        language_of(source_lang): japanese_share(pair.source for pair in pairs),
+        language_of(target_lang): japanese_share(pair.target for pair in pairs),
+    }
+    if shares.get("en", 0) > 0.5 > shares.get("ja", 1):
+        raise UserError(
+            f"{path}: the English side is Japanese and the Japanese side is not. "
+            "The languages are swapped; exchange the files' or the columns' names."
+        )

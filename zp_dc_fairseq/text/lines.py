@@ -1,0 +1,61 @@
+"""The one place where a user's file becomes lines of text."""
+
+from __future__ import annotations
+
+import contextlib
+import gzip
+import io
+import re
+import sys
+import zlib
+from pathlib import Path
+from typing import IO, Any, Iterator
+
+from zp_dc_fairseq.errors import UserError
+
+MAX_LINE_CHARS = 50_000
+_UNDECODED = re.compile("[\udc80-\udcff]")
+
+
+def name_of(path: str | Path | None) -> str:
+    return "standard input" if path in (None, "-") else str(path)
+
+
+def read_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str]:
+    """Yield the lines of a file (`.gz` too), or of standard input, without BOM or line end.
+
+    Only LF ends a line. CR, U+0085 and U+2028 do not, or a corpus would slip out of line.
+    """
+    name, number = name_of(path), 0
+    try:
+        with _open(path) as raw:
+            text = io.TextIOWrapper(raw, encoding, "surrogateescape", newline="\n")
+            try:
+                for number, line in enumerate(text, 1):
+                    if _UNDECODED.search(line):
+                        raise _wrong_encoding(name, number, encoding)
+                    # Files joined with `cat` have a BOM on later lines too.
+                    yield line.rstrip("\r\n").lstrip("\ufeff")
+            finally:
+                text.detach()
+    except UnicodeError:
+        raise _wrong_encoding(name, number + 1, encoding) from None
+    except LookupError:
+        raise UserError(f"--encoding {encoding} is not an encoding that Python knows.") from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise UserError(f"Cannot read {name}: {reason}. Check the path and the file.") from None
+
+
+def _open(path: str | Path | None) -> contextlib.AbstractContextManager[IO[bytes]]:
+    if path is None or path == "-":
+        return contextlib.nullcontext(sys.stdin.buffer)
+    opener: Any = gzip.open if str(path).lower().endswith(".gz") else open
+    return opener(path, "rb")
+
+
+def _wrong_encoding(name: str, number: int, encoding: str) -> UserError:
+    return UserError(
+        f"{name}, line {number}: not {encoding} text. Save the file as UTF-8, or name its "
+        "encoding with --encoding (such as cp932, euc-jp or utf-16)."
+    )

@@ -1,0 +1,33 @@
+"""Tell Japanese text from English by its script."""
+
+from __future__ import annotations
+
+import re
+from typing import Iterable
+
+_JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
+_LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]+")
+_JAPANESE_CODES = {"ja", "jp", "jpn", "japanese", "日本語"}
+_ENGLISH_CODES = {"en", "eng", "english", "英語"}
+
+
+def is_japanese(line: str) -> bool:
+    """Each language quotes the other, so the test is which has more.
+
+    A Japanese word is about two characters long.
+    """
+    return len(_JAPANESE.findall(line)) > 2 * len(_LATIN_WORD.findall(line))
+
+
+def japanese_share(lines: Iterable[str]) -> float:
+    """The share of Japanese among the lines that have words; 0 if none has."""
+    votes = [is_japanese(x) for x in lines if _JAPANESE.search(x) or _LATIN_WORD.search(x)]
+    return sum(votes) / max(len(votes), 1)
+
+
+def language_of(name: str) -> str:
+    """`ja` or `en` for their usual names and codes (`JP`, `en_XX`); any other in lower case."""
+    stem = re.split(r"[-_ ]", name.strip().lower())[0]
+    if stem in _JAPANESE_CODES:
+        return "ja"
+    return "en" if stem in _ENGLISH_CODES else name.strip().lower()

@@ -1,0 +1,1 @@
+"""Zero-pronoun data augmentation (Ri, Nakazawa and Tsuruoka, 2021)."""
