@@ -28,6 +28,7 @@ setup(
     extras_require={
         "spacy": ["spacy>=3.4"],
         "ctranslate2": ["ctranslate2>=4.0"],
+        "analyze": ["eflomal>=2.0", "scikit-learn>=1.0", "spacy>=3.4"],
         "tune": ["optuna>=3.0"],
         "test": ["pytest>=7", "hypothesis>=6", "subword-nmt>=0.3.8"],
     },

@@ -1,7 +1,8 @@
 """The `zp-dc` and `contrastive_zp` entry points.
 
 A command is a module with a docstring (its help, ending in an example), `add_arguments` and `run`.
-It imports anything heavy inside `run`, so that `--help` starts at once.
+It imports anything heavy inside `run`, so that `--help` starts at once. With `TAKES_REST`,
+what follows `--` reaches it as `args.rest`.
 """
 
 from __future__ import annotations
@@ -14,16 +15,28 @@ import os
 import signal
 import sys
 from types import ModuleType
-from typing import Any, Sequence
+from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 
 COMMANDS = [
+    "demo",
+    "user-dir",
     "prepare",
+    "drop",
+    "segment",
+    "draft",
+    "translate",
+    "export",
+    "contrastive-set",
+    "evaluate",
+    "analyze",
+    "tune",
 ]
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="zp-dc",
         description="Zero pronouns and divide-and-conquer translation for fairseq.",
@@ -31,52 +44,48 @@ def main(argv: Sequence[str] | None = None) -> int:
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name in COMMANDS:
-        module = _module(name)
-        summary = str(module.__doc__).split("\n")[0]
-        _equip(commands.add_parser(name, help=summary, **_style(module)), module)
-    return _run(parser, argv)
+        commands.add_parser(name, help=str(_module(name).__doc__).split("\n")[0])
+    # The command parses the rest itself: a subparser would not take FILE after an option.
+    name = parser.parse_args(argv[:1]).command
+    return _run(f"zp-dc {name}", _module(name), argv[1:])
 
 
 def contrastive_zp(argv: Sequence[str] | None = None) -> int:
-    module = _module("contrastive_zp")
-    parser = argparse.ArgumentParser(prog="contrastive_zp", **_style(module))
-    _equip(parser, module)
-    return _run(parser, argv)
+    return _run("contrastive_zp", _module("contrastive_zp"), argv)
 
 
 def _module(command: str) -> ModuleType:
     return importlib.import_module(f"zp_dc_fairseq.cli.{command.replace('-', '_')}")
 
 
-def _style(module: ModuleType) -> dict[str, Any]:
-    return {
-        "description": module.__doc__,
-        "formatter_class": argparse.RawDescriptionHelpFormatter,
-        "allow_abbrev": False,
-    }
-
-
-def _equip(parser: argparse.ArgumentParser, module: ModuleType) -> None:
-    module.add_arguments(parser)
-    parser.set_defaults(run=module.run, prog=parser.prog)
-
-
-def _run(parser: argparse.ArgumentParser, argv: Sequence[str] | None) -> int:
-    args = parser.parse_args(argv)
+def _run(prog: str, command: ModuleType, argv: Sequence[str] | None) -> int:
+    parser = argparse.ArgumentParser(
+        prog=prog,
+        description=command.__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    command.add_arguments(parser)
+    own, rest = list(sys.argv[1:] if argv is None else argv), []
+    if hasattr(command, "TAKES_REST") and "--" in own:
+        own, rest = own[: own.index("--")], own[own.index("--") + 1 :]
+    args = parser.parse_intermixed_args(own, argparse.Namespace(rest=rest))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Set before fairseq's commands do it: they would log to stdout, among the results.
     logging.basicConfig(format="%(message)s", level=logging.WARNING, stream=sys.stderr)
     logging.getLogger("zp_dc_fairseq").setLevel(logging.INFO)
+    # Without this, a kill would leave temporary files behind.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        status = args.run(args) or 0
+        status = command.run(args) or 0
         sys.stdout.flush()
         return status
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 128 + signal.SIGPIPE
     except (UserError, OSError) as error:
-        print(f"{args.prog}: error: {error}", file=sys.stderr)
+        print(f"{prog}: error: {error}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT

@@ -10,7 +10,7 @@ from fairseq.data import Dictionary
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.lines import read_lines
-from zp_dc_fairseq.text.subwords import Words
+from zp_dc_fairseq.text.subwords import WORD_START, Words
 
 Ids = List[int]
 """A sentence's token ids, without the end-of-sentence symbol."""
@@ -63,6 +63,9 @@ class Vocabulary:
         """Text for people, as fairseq prints it."""
         shown = [i for i in ids if i not in (self.bos, self.eos)]
         return self.decode(shown).replace(UNKNOWN, "<unk>")
+
+    def is_blank(self, ids: Sequence[int]) -> bool:
+        return all(i < len(self) and self.symbols[i] == WORD_START for i in ids)
 
     def identity(self) -> object:
         """All that encoding depends on, for a cache's key."""

@@ -13,6 +13,7 @@ from zp_dc_fairseq.text.script import japanese_share, language_of
 from zp_dc_fairseq.text.table import read_table
 
 _SAMPLE = 200
+_FIRST_BLOCK = "#1"
 
 
 class Pair(NamedTuple):
@@ -22,31 +23,48 @@ class Pair(NamedTuple):
     number: int | None = None
     """The sentence's place in its document, where the corpus gives one; it may have gaps."""
 
+    def follows(self, other: Pair) -> bool:
+        """Whether `other`, the pair above, is the sentence just before this one."""
+        if self.document is None or self.document != other.document:
+            return False
+        return self.number is None or self.number - 1 == other.number
+
 
 def read_corpus(
     path: str | Path, source_lang: str, target_lang: str, encoding: str = "utf-8"
 ) -> Iterator[Pair]:
-    """Yield the pairs in order. Where the corpus names no documents, blank lines divide them."""
+    """Yield the pairs in order.
+
+    Where the corpus names no documents, blank lines divide them. With none of those either, its
+    sentences are isolated: neighbours are not each other's context.
+    """
     path = Path(path)
+    pairs = _mark_documents(_rows(path, source_lang, target_lang, encoding))
+    head = list(itertools.islice(pairs, _SAMPLE))
+    if not head:
+        raise UserError(f"{path} holds no sentence pairs. Check that it is the right file.")
+    _check_languages(path, head, source_lang, target_lang)
+    pairs = itertools.chain(head, pairs)
+    if head[-1].document == _FIRST_BLOCK:
+        again = _mark_documents(_rows(path, source_lang, target_lang, encoding))
+        if all(pair.document == _FIRST_BLOCK for pair in again):
+            pairs = (pair._replace(document=None) for pair in pairs)
+    yield from pairs
+
+
+def _rows(path: Path, source_lang: str, target_lang: str, encoding: str) -> Iterator[Pair]:
     sides = [_side(path, lang) for lang in (source_lang, target_lang)]
     if sides[0] and sides[1]:
-        rows = _read_file_pair(sides[0], sides[1], encoding)
-    elif not path.exists() or path.is_dir():
+        return _read_file_pair(sides[0], sides[1], encoding)
+    if not path.is_file():
         missing = [f"{path}.{x}" for x, side in zip((source_lang, target_lang), sides) if not side]
         raise UserError(
             f"Cannot find {path} or {' and '.join(missing)}. "
             "Give a TSV file, a BSD JSON file, or the prefix of a pair of files."
         )
-    elif path.name.lower().endswith((".json", ".json.gz")):
-        rows = _read_bsd(path, source_lang, target_lang, encoding)
-    else:
-        rows = (Pair(*row) for row in read_table(path, source_lang, target_lang, encoding))
-    pairs = _mark_documents(rows)
-    head = list(itertools.islice(pairs, _SAMPLE))
-    if not head:
-        raise UserError(f"{path} holds no sentence pairs. Check that it is the right file.")
-    _check_languages(path, head, source_lang, target_lang)
-    yield from itertools.chain(head, pairs)
+    if path.name.lower().endswith((".json", ".json.gz")):
+        return _read_bsd(path, source_lang, target_lang, encoding)
+    return (Pair(*row) for row in read_table(path, source_lang, target_lang, encoding))
 
 
 def _side(prefix: Path, lang: str) -> Path | None:

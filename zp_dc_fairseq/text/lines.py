@@ -5,11 +5,13 @@ from __future__ import annotations
 import contextlib
 import gzip
 import io
+import itertools
+import json
 import re
 import sys
 import zlib
 from pathlib import Path
-from typing import IO, Any, Iterator
+from typing import IO, Any, Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
 
@@ -45,6 +47,41 @@ def read_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise UserError(f"Cannot read {name}: {reason}. Check the path and the file.") from None
+
+
+def checked_lines(
+    path: str | Path | None, encoding: str = "utf-8", counted: bool = False
+) -> tuple[Iterable[str], int | None]:
+    """The lines and their number. A file that cannot be read fails before any output is written.
+
+    A pipe is read as it comes, with no number, unless it must be `counted`.
+    """
+    if path not in (None, "-") and Path(str(path)).is_file():
+        return read_lines(path, encoding), sum(1 for _ in read_lines(path, encoding))
+    if counted:
+        lines = list(read_lines(path, encoding))
+        return lines, len(lines)
+    return read_lines(path, encoding), None
+
+
+def chunks(lines: Iterable[str], size: int) -> Iterator[list[str]]:
+    iterator = iter(lines)
+    while chunk := list(itertools.islice(iterator, size)):
+        yield chunk
+
+
+def length_refusal(line: str, number: int) -> str | None:
+    if len(line) <= MAX_LINE_CHARS:
+        return None
+    return (
+        f"line {number}: {len(line):,} characters, over the limit of {MAX_LINE_CHARS:,}. Split it."
+    )
+
+
+def to_json_line(value: object) -> str:
+    """Readable Japanese, and one line to any reader: some break at U+0085 and U+2028."""
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub("[\x85\u2028\u2029]", lambda found: f"\\u{ord(found[0]):04x}", text)
 
 
 def _open(path: str | Path | None) -> contextlib.AbstractContextManager[IO[bytes]]:

@@ -19,6 +19,11 @@ def is_japanese(line: str) -> bool:
     return len(_JAPANESE.findall(line)) > 2 * len(_LATIN_WORD.findall(line))
 
 
+def is_split_japanese(line: str) -> bool:
+    """Whether a tokeniser has put spaces between its words."""
+    return bool(re.search("[\u3041-\u3096] [\u3001-\u9fff]", line))
+
+
 def japanese_share(lines: Iterable[str]) -> float:
     """The share of Japanese among the lines that have words; 0 if none has."""
     votes = [is_japanese(x) for x in lines if _JAPANESE.search(x) or _LATIN_WORD.search(x)]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import itertools
-import logging
 import re
 from collections import Counter
 from pathlib import Path
@@ -13,8 +12,6 @@ from typing import Iterator, NamedTuple
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.lines import read_lines
 from zp_dc_fairseq.text.script import japanese_share, language_of
-
-logger = logging.getLogger(__name__)
 
 _SAMPLE = 1000
 _QUOTED = re.compile(r'"(?:[^"]|"")*"')
@@ -148,8 +145,4 @@ def _from_content(
             )
         if shares[languages.index("ja")] < shares[1 - languages.index("ja")]:
             source, target = target, source
-    logger.info(
-        "%s: %s is column %d, %s is column %d",
-        *(path, languages[0], source + 1, languages[1], target + 1),
-    )
     return _Columns(source, target, 0 if width > 2 else None, 1 if width > 3 else None)

@@ -75,7 +75,9 @@ def prepare(
                         if split == "train":
                             seen.update(pieces)
 
-        from zp_dc_fairseq.host.preprocess import binarize  # bad input is refused before torch loads
+        from zp_dc_fairseq.host.preprocess import (
+            binarize,
+        )  # bad input is refused before torch loads
 
         given = (reuse.srcdict, reuse.tgtdict or reuse.srcdict)
         binarize(scratch, folder, list(splits), languages, (source, target), given, seen, workers)
@@ -105,9 +107,6 @@ def _write_split(
         target_path, "w", encoding="utf-8"
     ) as targets, open(docids, "w", encoding="utf-8") as ids:
         for index, corpus in enumerate(corpora, 1):
-            # Neighbours in a corpus without documents are not each other's context.
-            isolated = all(p.document == "#1" for p in read_corpus(corpus, *languages, encoding))
-            has_documents |= not isolated
             for place, pair in enumerate(read_corpus(corpus, *languages, encoding), 1):
                 sides = _one_line(pair.source), _one_line(pair.target)
                 if split == "train" and not all(0 < len(x) <= MAX_LINE_CHARS for x in sides):
@@ -115,7 +114,8 @@ def _write_split(
                     continue
                 sources.write(sides[0] + "\n")
                 targets.write(sides[1] + "\n")
-                document = place if isolated else _one_line(str(pair.document))
+                has_documents |= pair.document is not None
+                document = place if pair.document is None else _one_line(pair.document)
                 number = place if pair.number is None else pair.number
                 ids.write(f"{index}/{document}\t{number}\n")
                 written += 1

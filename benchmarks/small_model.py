@@ -1,0 +1,47 @@
+"""The small Transformer that the benchmarks train on a CPU, and resumable steps to run."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+from typing import Any, Sequence
+
+from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.workflows.commands import run_command
+
+RESULTS = Path(__file__).with_name("results")
+MODEL = (
+    "--arch transformer --share-all-embeddings --encoder-layers 2 --decoder-layers 2 "
+    "--encoder-embed-dim 192 --encoder-ffn-embed-dim 512 --encoder-attention-heads 4 "
+    "--decoder-attention-heads 4 --encoder-normalize-before --decoder-normalize-before "
+    "--dropout 0.1 --optimizer adam --adam-betas (0.9,0.98) --lr-scheduler inverse_sqrt "
+    "--clip-norm 1 --criterion label_smoothed_cross_entropy --label-smoothing 0.1 "
+    "--max-tokens 2000 --required-batch-size-multiple 1 --num-workers 0 --no-epoch-checkpoints "
+    "--save-interval-updates 1000 --keep-interval-updates 1 --log-format simple --log-interval 50"
+).split()
+FROM_SCRATCH = "--lr 0.002 --warmup-updates 400".split()
+FINE_TUNING = "--lr 0.0005 --warmup-updates 50 --validate-interval 100 --save-interval 100".split()
+
+
+def run(work: Path, *command: str | Path) -> str:
+    work.mkdir(parents=True, exist_ok=True)
+    return run_command(command, work / "commands.log", OMP_NUM_THREADS="1")
+
+
+def train(data: Path, folder: Path, updates: int, flags: Sequence[str | Path]) -> Path:
+    """Train, or go on training, up to `updates`. A later flag outranks an earlier one."""
+    done = folder / f"done-{updates}"
+    if not done.exists():
+        own = ["--user-dir", PACKAGE_FOLDER, "--save-dir", folder, "--max-update", str(updates)]
+        run(folder, "fairseq-train", data, *MODEL, *own, *flags)
+        done.touch()
+    return folder / "checkpoint_last.pt"
+
+
+def save_result(name: str, result: Any) -> None:
+    (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n", encoding="utf-8")
+
+
+def print_markdown(rows: Sequence[Sequence[object]]) -> None:
+    for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
+        print("| " + " | ".join(map(str, row)) + " |")

@@ -1,0 +1,78 @@
+"""Count a corpus's omitted pronouns, and test how well the rest of the sentence predicts them.
+
+This is section 3 of the zero-pronoun paper. It needs the analyze extra and spaCy's English model.
+
+example:
+  zp-dc analyze train.tsv --json analysis.json --plot analysis.svg
+"""
+
+from __future__ import annotations
+
+import argparse
+from typing import Any
+
+from zp_dc_fairseq.cli.arguments import add_encoding, check_not_an_input
+from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.evaluation.plot import bar_plot
+from zp_dc_fairseq.text.corpus import read_corpus
+from zp_dc_fairseq.zero_pronoun.dropping import RULES, Dropper
+from zp_dc_fairseq.zero_pronoun.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.settings import Settings
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("corpora", nargs="+", metavar="CORPUS", help="as for zp-dc prepare")
+    parser.add_argument("--alignments", metavar="FILE", help="Pharaoh links, in place of eflomal's")
+    parser.add_argument(
+        "--write-tokens", metavar="FILE", help="write 'Japanese ||| English' to align, and stop"
+    )
+    parser.add_argument("--parser-model", metavar="PATH", help="default: en_core_web_sm")
+    parser.add_argument("--rules", choices=RULES, default=Settings.rules, help="of dropping")
+    parser.add_argument("--persons", default=Settings.persons, help="default: %(default)s")
+    parser.add_argument("--json", metavar="FILE", help="write the figures")
+    parser.add_argument("--plot", metavar="FILE.svg", help="write the paper's Figure 2")
+    add_encoding(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from zp_dc_fairseq.workflows.analyze import Analysis
+
+    if args.plot and not args.plot.lower().endswith(".svg"):
+        raise UserError("--plot writes SVG. End its name in .svg.")
+    for output in (args.json, args.write_tokens):
+        check_not_an_input(output, args.alignments, *args.corpora)
+    dropper = Dropper(args.rules, parse_persons(args.persons))
+    pairs = [pair for path in args.corpora for pair in read_corpus(path, "ja", "en", args.encoding)]
+    analysis = Analysis(pairs, args.parser_model)
+    if args.write_tokens:
+        with report_file(args.write_tokens) as save:
+            sides = zip(analysis.japanese, analysis.english)
+            save("".join(f"{' '.join(ja)} ||| {' '.join(en)}\n" for ja, en in sides))
+        return
+    with report_file(args.json) as save_json, report_file(args.plot) as save_plot:
+        report = analysis.report(dropper, args.alignments)
+        save_json(as_json(report))
+        pronouns = report["pronouns"]
+        series = {kind: [own[kind] for own in pronouns.values()] for kind in ("overt", "omitted")}
+        save_plot(bar_plot(list(pronouns), series, "English pronoun", "occurrences"))
+    _print(report)
+
+
+def _print(report: dict[str, Any]) -> None:
+    print(
+        f"{report['pairs']} pairs ({report['skipped_as_too_long']} too long to analyse): "
+        f"{report['with_zero_pronoun']} have a natural zero pronoun, and dropping would change "
+        f"{report['changed_by_dropping']}.\n"
+    )
+    rows: list[Any] = [["", "overt", "omitted", "recall %", "random baseline %"]]
+    for pronoun, own in report["pronouns"].items():
+        recalls = [
+            f"{100 * own[k]:.1f}" if k in own else "-" for k in ("recall", "baseline_recall")
+        ]
+        rows.append([pronoun, own["overt"], own["omitted"], *recalls])
+    print_table(rows)
+    print("\nStrongest cues")
+    for pronoun, own in report["pronouns"].items():
+        if own.get("cues"):
+            print(f"{pronoun:<5} {' / '.join(cue.replace(' ', '') for cue in own['cues'])}")

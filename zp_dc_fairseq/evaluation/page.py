@@ -1,0 +1,77 @@
+"""A comparison as one self-contained HTML page. All of the user's text is escaped."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import Any, Iterator, Mapping, Sequence
+
+from zp_dc_fairseq.evaluation.comparison import Comparison
+from zp_dc_fairseq.evaluation.plot import line_plot
+from zp_dc_fairseq.evaluation.tables import Rows, comparison_tables, method_notes
+
+_EXAMPLES = 10
+_STYLE = """
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+table { border-collapse: collapse; margin-bottom: 1.2rem; width: 100% }
+th, td { border-bottom: 1px solid #ddd; padding: .25rem .6rem; overflow-wrap: anywhere }
+th { text-align: left; font-weight: 600 }
+.figures td, .figures th + th { text-align: right; font-variant-numeric: tabular-nums }
+.example { border-left: 3px solid #bbb }
+.example th { width: 11rem; vertical-align: top; color: #555; font-weight: 400 }
+.note { color: #555; font-size: 13px; margin: 0 }
+svg { max-width: 100%; height: auto }
+"""
+
+
+def render_page(comparison: Comparison, traces: Mapping[str, Mapping[str, Any]]) -> str:
+    """`traces` holds `zp-dc translate --trace`'s entries, by their source."""
+    report = comparison.report
+    buckets = [name for name in report["systems"][0]["buckets"] if name != "all"]
+    series = [
+        (system["name"], [system["buckets"][name]["bleu"] for name in buckets])
+        for system in report["systems"]
+    ]
+    parts = [
+        "<!doctype html><html lang=en><meta charset=utf-8>",
+        '<meta name=viewport content="width=device-width, initial-scale=1">',
+        f"<title>Translation quality by source length</title><style>{_STYLE}</style>",
+        "<h1>Translation quality by source length</h1>",
+        line_plot(buckets, series, f"source length in {report['length_unit']}", "BLEU"),
+        *(f"<p class=note>{escape(note)}</p>" for note in method_notes(report)),
+    ]
+    for title, rows in comparison_tables(report):
+        parts += [f"<h3>{escape(title)}</h3>", _table(rows, "figures", header=True)]
+    for index in range(1, len(series)):
+        parts += _examples(comparison, index, traces)
+    return "\n".join([*parts, "</html>\n"])
+
+
+def _examples(comparison: Comparison, index: int, traces: Mapping[str, Any]) -> Iterator[str]:
+    names = [system["name"] for system in comparison.report["systems"]]
+    chrf = comparison.sentence_chrf
+    changes = [ours - theirs for ours, theirs in zip(chrf[index], chrf[0])]
+    for verb, sign in (("gained", 1), ("lost", -1)):
+        yield f"<h2>Where {escape(names[index])} {verb} most</h2>"
+        moved = sorted((-sign * change, i) for i, change in enumerate(changes) if sign * change > 0)
+        if not moved:
+            yield "<p>Nowhere.</p>"
+        for _, i in moved[:_EXAMPLES]:
+            rows = [
+                [f"line {i + 1}, chrF {changes[i]:+.1f}", comparison.sources[i]],
+                ["reference", comparison.references[i]],
+                *([names[k], comparison.outputs[k][i]] for k in (0, index)),
+            ]
+            trace = traces.get(comparison.sources[i])
+            if trace and trace["translation"] == comparison.outputs[index][i]:
+                steps = enumerate(zip(trace["segments"], trace["drafts"]), 1)
+                rows += [[f"segment {n}", f"{segment} → {draft}"] for n, (segment, draft) in steps]
+            yield _table(rows, "example")
+
+
+def _table(rows: Rows, kind: str, header: bool = False) -> str:
+    def render(row: Sequence[str], tag: str) -> str:
+        rest = "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row[1:])
+        return f"<tr><th>{escape(row[0])}</th>{rest}</tr>"
+
+    body = (render(row, "th" if header and not n else "td") for n, row in enumerate(rows))
+    return f"<table class={kind}>{''.join(body)}</table>"

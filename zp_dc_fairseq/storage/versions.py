@@ -1,0 +1,15 @@
+"""Everything that we store carries a format version."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from zp_dc_fairseq.errors import UserError
+
+
+def check_version(what: str | Path, version: object, newest: int) -> None:
+    if not isinstance(version, int) or not 1 <= version <= newest:
+        raise UserError(
+            f"{what} has format version {version}, and this zp_dc_fairseq reads up to {newest}. "
+            "A newer release wrote it; upgrade zp_dc_fairseq."
+        )

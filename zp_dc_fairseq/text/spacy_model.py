@@ -1,0 +1,21 @@
+"""Load spaCy's English model, or say how to get it."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from zp_dc_fairseq.errors import UserError, require
+
+DEFAULT_MODEL = "en_core_web_sm"
+
+
+def load_spacy(model: str | None) -> Any:
+    """`model` is a package's name or a folder."""
+    spacy = require("spacy", "The spaCy parser")
+    try:
+        return spacy.load(model or DEFAULT_MODEL, exclude=["ner", "lemmatizer", "senter"])
+    except OSError:
+        raise UserError(
+            f"spaCy's model {model or DEFAULT_MODEL} is missing. Get the English one with:\n"
+            f"  python -m spacy download {DEFAULT_MODEL}"
+        ) from None

@@ -1,0 +1,92 @@
+"""Score a contrastive set with a checkpoint, its control, and another checkpoint."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, Sequence
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.evaluation.contrastive import Accuracy, other_sources
+from zp_dc_fairseq.evaluation.scoring import score_candidates
+from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
+from zp_dc_fairseq.workflows.loading import System
+from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
+
+FORMAT = 1
+
+
+class Scorer:
+    def __init__(self, system: System, items: Sequence[Item]) -> None:
+        self._system, self._items, task = system, items, system.task
+
+        def encode(text: str, side: int = 0) -> list[int]:
+            return system.encode(text[:MAX_LINE_CHARS], side)
+
+        sources = [encode(item.source) for item in items]
+        contexts = [[encode(sentence) for sentence in item.context] for item in items]
+        self._targets = [[encode(text, 1) for text in item.candidates] for item in items]
+        for side, rows in enumerate((sources, [own[0] for own in self._targets])):
+            if sum(ids.count(task.src_dict.unk()) for ids in rows) > 0.5 * sum(map(len, rows)):
+                raise UserError(
+                    f"{items[0].place} and on: most {('source', 'target')[side]} tokens are "
+                    f"unknown to the model, which translates {' to '.join(task.languages)}. "
+                    "Check the direction, and tokenise the set as the training text was."
+                )
+        self._inputs = task.model_inputs(sources, contexts)
+        max_target = min(model.max_positions()[1] for model in system.models) - 1
+        self.fits = [
+            len(source) <= task.max_source
+            and max(map(len, targets)) <= max_target
+            and max(map(len, [item.source, *item.candidates])) <= MAX_LINE_CHARS
+            for item, source, targets in zip(items, self._inputs, self._targets)
+        ]
+
+    def accuracy(self, chosen: Sequence[int], shuffled: bool = False) -> Accuracy:
+        items, task = [self._items[i] for i in chosen], self._system.task
+        origins = [chosen[k] for k in other_sources(items)] if shuffled else chosen
+        scores = score_candidates(
+            self._system.models,
+            task.vocabularies[1],
+            [self._inputs[i] for i in origins],
+            [self._targets[i] for i in chosen],
+            task.batch_tokens,
+            task.cfg.left_pad_source,
+        )
+        if any(math.isnan(score) for own in scores for score in own):
+            raise UserError(
+                "The model gives NaN scores. Its training diverged, or try without --fp16."
+            )
+        return Accuracy(items, scores)
+
+
+def score_set(
+    items: Sequence[Item], system: System, other: System | None = None, control: bool = True
+) -> dict[str, Any]:
+    """The report that `--json` holds. An item too long for either model is skipped, and listed."""
+    scorers = [Scorer(one, items) for one in (system, other) if one]
+    chosen = [i for i in range(len(items)) if all(scorer.fits[i] for scorer in scorers)]
+    if not chosen:
+        raise UserError(
+            f"{items[0].place} and on: every item is longer than the model's positions."
+        )
+    results = [scorer.accuracy(chosen) for scorer in scorers]
+    reports = []
+    for scorer, result in zip(scorers, results):
+        report = result.summary()
+        if control and len(chosen) > 1:
+            report["control"] = scorer.accuracy(chosen, shuffled=True).summary()
+        scored = dict(zip(chosen, zip(result.scores, result.right.tolist(), result.tied.tolist())))
+        report["items"] = [
+            {
+                "source": item.source,
+                "pronoun": item.pronoun,
+                **dict(zip(("scores", "right", "tie"), scored.get(i, (None, None, None)))),
+            }
+            for i, item in enumerate(items)
+        ]
+        reports.append(report)
+    skipped = [items[i].place for i in sorted(set(range(len(items))) - set(chosen))]
+    whole = {"format": FORMAT, **reports[0], "skipped": skipped}
+    if other:
+        whole["compare"] = {**reports[1], "difference": results[0].minus(results[1])}
+    return whole

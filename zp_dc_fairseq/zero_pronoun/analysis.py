@@ -1,0 +1,92 @@
+"""The paper's section 3: how often pronouns are omitted, and what in the sentence predicts them."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any, Iterator, NamedTuple, Sequence
+
+import numpy as np
+
+from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.zero_pronoun.morphology import Word
+from zp_dc_fairseq.zero_pronoun.word_alignment import Links
+
+PRONOUNS = ("I", "you", "we", "they", "he", "she", "us", "them", "him", "her")
+"""Those of the paper's Table 1."""
+
+FOLDS = 5
+_BY_FORM = {pronoun.lower(): pronoun for pronoun in PRONOUNS}
+# Footnote 4's 記号 is 補助記号 in UniDic.
+_FUNCTION_WORDS = ("助詞", "助動詞", "補助記号")
+_CUES = 8
+_MIN_CUE_COUNT = 3
+
+
+class Occurrence(NamedTuple):
+    pronoun: str
+    omitted: bool
+    local_context: list[str]
+    """The Japanese predicate and the function words after it; empty if it is not aligned."""
+
+
+def find_occurrences(japanese: Sequence[Word], english: Any, links: Links) -> Iterator[Occurrence]:
+    """Steps 2 to 4. `english` is a spaCy document.
+
+    The paper takes a pronoun for omitted when it is aligned to nothing. Aligners also link one to a
+    particle or a verb ending for want of better, so only a link to a noun makes it overt here.
+    """
+    for token in english:
+        pronoun = _BY_FORM.get(token.lower_)
+        if pronoun is None or token.tag_ != "PRP" or token.text == "US":
+            continue
+        linked = [japanese[j] for j, e in links if e == token.i]
+        omitted = not any(word.is_a("代名詞", "名詞", "接尾辞-名詞的") for word in linked)
+        heads = [j for j, e in links if e == token.head.i]
+        content = [j for j in heads if not japanese[j].is_a(*_FUNCTION_WORDS)] or heads
+        context: list[str] = []
+        if content:
+            first = end = max(content)
+            while end + 1 < len(japanese) and _is_function_word(japanese[end + 1]):
+                end += 1
+            context = [word.text for word in japanese[first : end + 1]]
+        yield Occurrence(pronoun, omitted, context)
+
+
+def _is_function_word(word: Word) -> bool:
+    # UniDic splits 確認します and ている where the paper's dictionary has one verb and its ending.
+    return word.is_a(*_FUNCTION_WORDS, "動詞-非自立可能")
+
+
+def predict_pronouns(occurrences: Sequence[Occurrence]) -> dict[str, dict[str, Any]]:
+    """Section 3.3: each pronoun's recall under cross-validation, and its strongest cues."""
+    examples = [one for one in occurrences if one.omitted and one.local_context]
+    counts = Counter(one.pronoun for one in examples)
+    # Each fold needs one of every class.
+    examples = [one for one in examples if counts[one.pronoun] >= FOLDS]
+    labels = np.array([one.pronoun for one in examples])
+    if len(set(labels)) < 2:
+        return {}
+    text, linear, selection = (
+        require(f"sklearn.{name}", "zp-dc analyze", "scikit-learn")
+        for name in ("feature_extraction.text", "linear_model", "model_selection")
+    )
+    vectorizer = text.CountVectorizer(
+        tokenizer=str.split, token_pattern=None, lowercase=False, ngram_range=(1, 3), binary=True
+    )
+    features = vectorizer.fit_transform(" ".join(one.local_context) for one in examples)
+    model = linear.LogisticRegression(max_iter=1000)
+    folds = selection.StratifiedKFold(FOLDS, shuffle=True, random_state=1)
+    predicted = selection.cross_val_predict(model, features, labels, cv=folds)
+    weights = model.fit(features, labels).coef_
+    weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights
+    names, frequent = vectorizer.get_feature_names_out(), features.sum(axis=0).A1 >= _MIN_CUE_COUNT
+    return {
+        str(pronoun): {
+            "examples": counts[pronoun],
+            "recall": float((predicted[labels == pronoun] == pronoun).mean()),
+            # Guessing by the training distribution recalls each pronoun at its own share.
+            "baseline_recall": counts[pronoun] / len(labels),
+            "cues": [names[i] for i in np.argsort(-own) if frequent[i] and own[i] > 0][:_CUES],
+        }
+        for pronoun, own in zip(model.classes_, weights)
+    }

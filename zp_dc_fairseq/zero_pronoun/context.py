@@ -1,0 +1,95 @@
+"""The 2to1 model's input: earlier sentences of the document, then the sentence itself."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Any, Sequence
+
+import numpy as np
+import torch
+from fairseq.data import FairseqDataset
+
+from zp_dc_fairseq.host.datasets import Part, ids_of
+from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
+from zp_dc_fairseq.text.documents import read_predecessors
+
+
+class ContextLayout:
+    def __init__(self, vocabulary: Vocabulary, sentences: int, max_source: int) -> None:
+        self.vocabulary, self.sentences, self.max_source = vocabulary, sentences, max_source
+        self._history: deque[Ids] = deque(maxlen=sentences)
+
+    def lay_out(self, context: Sequence[Ids], sentence: Ids) -> Ids:
+        """Over-long context loses its beginning; the sentence is never shortened.
+
+        `<s>` ends each earlier sentence. Translation sources do not use it, so the vocabulary
+        keeps its size and a stock checkpoint can be fine-tuned.
+        """
+        room = self.max_source - len(sentence)
+        if not self.sentences or room <= 0 or not sentence:
+            return sentence
+        recent = [earlier for earlier in context if earlier][-self.sentences :]
+        before = [token for earlier in recent for token in (*earlier, self.vocabulary.bos)]
+        return before[-room:] + sentence
+
+    def follow(self, sentences: Sequence[Ids]) -> list[Ids]:
+        """Lay out the next lines of running text, in which a blank line starts a new document."""
+        inputs = []
+        for sentence in sentences:
+            if self.vocabulary.is_blank(sentence):
+                self.new_document()
+                inputs.append([])
+            else:
+                inputs.append(self.lay_out(self._history, sentence))
+                self._history.append(sentence)
+        return inputs
+
+    def new_document(self) -> None:
+        self._history.clear()
+
+
+def context_depths(part: Part, sentences: int) -> np.ndarray:
+    """How many of the lines just above each one are its context."""
+    follows = np.frombuffer(read_predecessors(part.file("docids"), len(part)), dtype=bool).copy()
+    empty = np.asarray(part.source.sizes) <= 1
+    follows &= ~empty & ~np.roll(empty, 1)
+    lines = np.arange(len(part))
+    return np.minimum(lines - np.maximum.accumulate(np.where(follows, 0, lines)), sentences)
+
+
+class WithContext(FairseqDataset):
+    """`sentences`, which stand for the lines `origins` of `part`, each after its context."""
+
+    def __init__(
+        self,
+        sentences: Any,
+        origins: np.ndarray,
+        part: Part,
+        depths: np.ndarray,
+        layout: ContextLayout,
+    ) -> None:
+        self._sentences, self._origins, self._lines = sentences, origins, part.source
+        self._depths, self._layout = depths, layout
+        totals = np.concatenate([[0], np.cumsum(part.source.sizes, dtype=np.int64)])
+        context = totals[origins] - totals[origins - depths[origins]]
+        own = np.asarray(sentences.sizes)
+        self.sizes = np.maximum(own, np.minimum(own + context, layout.max_source + 1))
+
+    def __len__(self) -> int:
+        return len(self._origins)
+
+    def __getitem__(self, index: int) -> torch.Tensor:
+        line = int(self._origins[index])
+        context = [ids_of(self._lines[i]) for i in range(line - self._depths[line], line)]
+        ids = self._layout.lay_out(context, ids_of(self._sentences[index]))
+        return torch.tensor([*ids, self._layout.vocabulary.eos])
+
+
+def in_context(part: Part, layout: ContextLayout, copies: Any = None) -> list[Any]:
+    """The part's sources as the model reads them, then its dropped `copies` if given."""
+    datasets = [part.source] if copies is None else [part.source, copies]
+    if not layout.sentences:
+        return datasets
+    depths = context_depths(part, layout.sentences)
+    origins = [np.arange(len(part)), getattr(copies, "origins", None)]
+    return [WithContext(d, rows, part, depths, layout) for d, rows in zip(datasets, origins)]
