@@ -66,7 +66,9 @@ def _print(name: str, report: dict[str, Any]) -> None:
 
     def add(label: str, found: list[dict[str, Any]], key: str, counted: bool) -> None:
         counts = [found[0]["count"], found[0]["ties"]] if counted else ["", ""]
-        figures = [with_interval(one[key], *one[f"{key}_interval"], scale=100) for one in found]
+        figures = [
+            with_interval(*(100 * x for x in (one[key], *one[f"{key}_interval"]))) for one in found
+        ]
         rows.append([label, *counts, *figures])
 
     add("all", columns, "accuracy", counted=True)

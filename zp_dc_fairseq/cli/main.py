@@ -14,6 +14,7 @@ import logging
 import os
 import signal
 import sys
+import warnings
 from types import ModuleType
 from typing import Sequence
 
@@ -75,6 +76,8 @@ def _run(prog: str, command: ModuleType, argv: Sequence[str] | None) -> int:
     # Set before fairseq's commands do it: they would log to stdout, among the results.
     logging.basicConfig(format="%(message)s", level=logging.WARNING, stream=sys.stderr)
     logging.getLogger("zp_dc_fairseq").setLevel(logging.INFO)
+    if not sys.warnoptions:  # fairseq's use of hydra and torch is not the user's to mend
+        warnings.simplefilter("ignore")
     # Without this, a kill would leave temporary files behind.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:

@@ -67,7 +67,7 @@ def add_flags(parser: argparse.ArgumentParser, title: str, names: Sequence[str])
     group = parser.add_argument_group(title)
     for name in names:
         forwarded, how = _FLAGS[name]
-        shown = {} if "const" in how else {"metavar": name.split("-")[-1].upper()}
+        shown: dict[str, Any] = {} if "const" in how else {"metavar": name.split("-")[-1].upper()}
         group.add_argument(*name.split(), dest=forwarded, **shown, **how)
 
 

@@ -9,7 +9,8 @@ from typing import Any, Iterable, NamedTuple
 from sacrebleu.metrics import BLEU
 
 from zp_dc_fairseq.errors import require
-from zp_dc_fairseq.host.vocabulary import UNKNOWN, Vocabulary
+from zp_dc_fairseq.host.vocabulary import Vocabulary
+from zp_dc_fairseq.text.subwords import UNKNOWN
 
 logger = logging.getLogger(__name__)
 

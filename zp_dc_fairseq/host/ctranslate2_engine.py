@@ -77,7 +77,7 @@ class CTranslate2Engine:
         if guidance:
             raise UserError(f"CTranslate2 takes no prefixes or constraints here. {_ADVICE}")
         lengths = [len(source) for source in sources]
-        pending = {}
+        pending: dict[int, Any] = {}
         for batch in engine.length_batches(lengths, self._max_tokens, self._limit):
             futures = self._translator.translate_batch(
                 [_names(sources[i]) for i in batch],

@@ -10,13 +10,10 @@ from fairseq.data import Dictionary
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.lines import read_lines
-from zp_dc_fairseq.text.subwords import WORD_START, Words
+from zp_dc_fairseq.text.subwords import UNKNOWN, WORD_START, Words
 
 Ids = List[int]
 """A sentence's token ids, without the end-of-sentence symbol."""
-
-UNKNOWN = "\ue000"
-"""Stands for `<unk>` in text rebuilt from ids, so that it is `<unk>` again when encoded."""
 
 _UNKNOWN_BYTES = "<0xEE> <0x80> <0x80>"
 _MIN_KNOWN = 0.98

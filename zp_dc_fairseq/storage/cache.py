@@ -23,6 +23,9 @@ from zp_dc_fairseq.storage.table import DamagedTable, Table, concatenate, write_
 
 logger = logging.getLogger(__name__)
 
+# Importing fairseq-fixed turns debug logging on, and filelock would log every step.
+logging.getLogger("filelock").setLevel(logging.INFO)
+
 _LOCKS = 64
 _LOG_SECONDS = 30
 

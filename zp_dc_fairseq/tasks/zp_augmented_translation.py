@@ -89,6 +89,13 @@ class ZeroPronounTask(PluginTask):
             cache_folder(),
         )
 
+    def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
+        iterator = super().get_batch_iterator(dataset, *args, **kwargs)
+        if not self.can_reuse_epoch_itr(dataset):
+            # Each epoch has its own iterator, whose workers would otherwise outlive it.
+            iterator.persistent_workers = False
+        return iterator
+
     def scoring_set(self, stock: Any, parts: List[Part]) -> Any:
         if not self.settings.context:
             return stock

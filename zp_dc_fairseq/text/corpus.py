@@ -72,20 +72,20 @@ def _side(prefix: Path, lang: str) -> Path | None:
     return next((name for name in names if name.is_file()), None)
 
 
-def _count_lines(path: Path, encoding: str) -> int:
-    """Blank lines at the end do not count: editors add them."""
-    count, has_cr = 0, False
-    for number, line in enumerate(read_lines(path, encoding), 1):
+def _count_lines(path: Path, encoding: str) -> tuple[int, int]:
+    """All the lines, and those up to the last that has text: editors add blank ones."""
+    total, filled, has_cr = 0, 0, False
+    for total, line in enumerate(read_lines(path, encoding), 1):
         if line.strip():
-            count, has_cr = number, "\r" in line
-    if count == 1 and has_cr:
+            filled, has_cr = total, "\r" in line
+    if total == 1 and has_cr:
         raise UserError(f"{path}, line 1: its lines end in CR alone. Save it with LF or CRLF.")
-    return count
+    return total, filled
 
 
 def _read_file_pair(source: Path, target: Path, encoding: str) -> Iterator[Pair]:
-    counts = [_count_lines(side, encoding) for side in (source, target)]
-    if counts[0] != counts[1]:
+    totals, counts = zip(*(_count_lines(side, encoding) for side in (source, target)))
+    if counts[0] != counts[1] and totals[0] != totals[1]:
         raise UserError(
             f"{source} has {counts[0]} lines but {target} has {counts[1]}, so line "
             f"{min(counts) + 1} has no partner. Line n of one must translate line n of the other."

@@ -12,6 +12,8 @@ from zp_dc_fairseq.text.lines import read_lines
 
 SENTENCEPIECE_FILE = "sentencepiece.bpe.model"
 WORD_START = "▁"
+UNKNOWN = "\ue000"
+"""Stands for `<unk>` in text rebuilt from ids, so that it is `<unk>` again when encoded."""
 
 
 class Words:

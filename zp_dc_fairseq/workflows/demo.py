@@ -83,8 +83,8 @@ class Demo:
             yield f"  segments   {' ||| '.join(trace['segments'])}"
             yield f"  drafts     {' ||| '.join(trace['drafts'])}"
             yield f"  merged     {trace['translation']}\n  reference  {reference}"
-        exact = sum(trace["translation"] == reference for trace, reference in results)
-        yield f"\n{exact} of {len(results)} held-out translations equal their reference."
+        exact = sum(trace["translation"] == reference for trace, reference in divided)
+        yield f"\n{exact} of {len(divided)} such translations equal their reference."
 
     def _train(self, name: str, flags: str, updates: int) -> str:
         command = f"fairseq-train data {flags} --max-update {updates} --save-dir {name}"

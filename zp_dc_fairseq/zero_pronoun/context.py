@@ -34,7 +34,7 @@ class ContextLayout:
 
     def follow(self, sentences: Sequence[Ids]) -> list[Ids]:
         """Lay out the next lines of running text, in which a blank line starts a new document."""
-        inputs = []
+        inputs: list[Ids] = []
         for sentence in sentences:
             if self.vocabulary.is_blank(sentence):
                 self.new_document()
@@ -91,5 +91,5 @@ def in_context(part: Part, layout: ContextLayout, copies: Any = None) -> list[An
     if not layout.sentences:
         return datasets
     depths = context_depths(part, layout.sentences)
-    origins = [np.arange(len(part)), getattr(copies, "origins", None)]
+    origins = [np.arange(len(part)), *([] if copies is None else [copies.origins])]
     return [WithContext(d, rows, part, depths, layout) for d, rows in zip(datasets, origins)]

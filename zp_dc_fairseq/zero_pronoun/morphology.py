@@ -9,6 +9,7 @@ import shlex
 from typing import Any, NamedTuple
 
 from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.text.subwords import UNKNOWN
 
 # MeCab stops at NUL, and its output is split at tabs and line ends.
 _UNSAFE = re.compile(r"[\x00-\x20\ud800-\udfff]")
@@ -44,7 +45,8 @@ def _tagger() -> Any:
 
 def analyse(text: str) -> list[Word]:
     """The words of `text`; none if it is too long for MeCab."""
-    text = _UNSAFE.sub(" ", text)
+    # What was <unk> is most often a rare kanji; MeCab would take its stand-in for punctuation.
+    text = _UNSAFE.sub(" ", text).replace(UNKNOWN, "鰻")
     words, position = [], 0
     for row in (_tagger().parse(text) or "").split("\n")[:-2]:
         surface, _, _, lemma, pos, _, form, *_ = row.split("\t")

@@ -1,0 +1,67 @@
+import numpy as np
+import pytest
+import sacrebleu
+
+from zp_dc_fairseq.evaluation.comparison import compare
+from zp_dc_fairseq.evaluation.contrastive import Accuracy, other_sources
+from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1
+from zp_dc_fairseq.evaluation.significance import Bootstrap, mcnemar, wilson
+from zp_dc_fairseq.workflows.sample import pairs
+from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
+
+
+def test_textbook_values():
+    assert wilson(8, 10) == pytest.approx((0.8, 0.4902, 0.9433), abs=1e-4)
+    assert wilson(0, 5).low == 0 and wilson(5, 5).high == 1
+    assert mcnemar(1, 9) == pytest.approx(22 / 1024) and mcnemar(0, 0) == mcnemar(3000, 3000) == 1
+
+
+def test_the_paired_test_keeps_its_error_rate_and_finds_a_real_gain():
+    random = np.random.default_rng(0)
+
+    def p_value(gain):
+        first, second = (random.normal(shift, size=(60, 1)) for shift in (gain, 0))
+        return Bootstrap(first, sum).minus(Bootstrap(second, sum)).p_value
+
+    assert sum(p_value(0) < 0.05 for _ in range(40)) <= 5
+    assert p_value(1) < 0.01
+
+
+def test_accuracy_is_strict_and_macro_weighs_pronouns_alike():
+    mine = Item("s", "I go.", ["You go.", "We go."], (), "I")
+    yours = Item("s", "You go.", ["I go.", "We go."], (), "you")
+    scores = [[-1, -2, -3], [-1, -2, -3], [-1, -1, -3], [-2, -2, -1]]
+    summary = Accuracy([mine, mine, mine, yours], scores).summary()
+    assert (summary["accuracy"], summary["ties"]) == (0.5, 1)
+    assert summary["macro_accuracy"] == pytest.approx((2 / 3 + 0) / 2)
+    assert summary["pairwise_accuracy"] == 5 / 8
+    assert summary["confusion"] == {"I": {"I": 2, "tie": 1}, "you": {"we": 1}}
+
+
+def test_the_control_gives_no_item_its_own_source():
+    partners = other_sources([None] * 9)
+    assert sorted(partners) == list(range(9)) and all(i != j for i, j in enumerate(partners))
+
+
+def test_pronoun_f1_counts_only_omissions():
+    sources = ["行く。", "来る？", "私は行く。", "どうも。"]
+    references = ["I'll go.", "Will you come?", "I will go.", "Thank you."]
+    report = PronounF1(sources, references).score(["I go.", "Will I come?", "He goes.", "Thanks."])
+    assert report["sentences"] == 2 and report["f1"]["value"] == 0.5
+    assert report["by_pronoun"]["I"] == {"count": 1, "precision": 0.5, "recall": 1, "f1": 2 / 3}
+
+
+def test_figures_are_sacrebleus_own_in_each_bucket():
+    references = [pair.source for pair in pairs(40, 1)]
+    output = [text.replace("を", "が") if i % 3 else text[:-3] for i, text in enumerate(references)]
+    sources = ["word " * (20 if i < 25 else 61) for i in range(40)]
+    report = compare(sources, references, [("a", output), ("same", output)]).report
+    assert report["bucket_sizes"] == {"all": 40, "1-20": 25, "21-40": 0, "41-60": 0, "61+": 15}
+    for bucket, rows in (("all", slice(None)), ("61+", slice(25, None))):
+        found = report["systems"][1]["buckets"][bucket]
+        bleu = sacrebleu.corpus_bleu(output[rows], [references[rows]], tokenize="ja-mecab")
+        assert (found["bleu"]["value"], found["length_ratio"]) == (bleu.score, bleu.ratio)
+        assert (
+            found["chrf"]["value"] == sacrebleu.corpus_chrf(output[rows], [references[rows]]).score
+        )
+        assert found["bleu"]["difference"] == {"value": 0, "low": 0, "high": 0, "p_value": 1}

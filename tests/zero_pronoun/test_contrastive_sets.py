@@ -1,0 +1,120 @@
+import contextlib
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.text.corpus import Pair, read_corpus
+from zp_dc_fairseq.zero_pronoun.contrastive_set import Item, read_set, write_set
+from zp_dc_fairseq.zero_pronoun.set_building import build_items
+from zp_dc_fairseq.zero_pronoun.variants import Sentence
+
+ITEM = {"source": "行く。", "correct": "I go.", "incorrect": ["You go."]}
+
+
+def read(folder, text):
+    (folder / "set").write_bytes(text.encode("utf-8"))
+    return [item._replace(place="") for item in read_set(folder / "set")]
+
+
+@pytest.mark.parametrize(
+    "text, first, second, expected",
+    [
+        ("I'm doing it myself.", "I", "they", "They're doing it themselves."),
+        ("I always carry my bag.", "I", "she", "She always carries her bag."),
+        ("Do you have your key?", "you", "he", "Does he have his key?"),
+        ("Well, I'll call you.", "I", "you", "Well, you'll call me."),
+        ("We've seen it, haven't we?", "we", "he", "He's seen it, hasn't he?"),
+        ("You aren't late.", "you", "I", "I am not late."),
+        ("She wants hers.", "she", "we", "We want ours."),
+        ("Were you busy? You look tired.", "you", "I", "Was I busy? I look tired."),
+    ],
+)
+def test_variants_stay_grammatical(text, first, second, expected):
+    assert Sentence(text).exchange(first, second) == expected
+
+
+@pytest.mark.parametrize(
+    "japanese, english",
+    [
+        ("私は行く。", "I will go."),
+        ("弊社で作ります。", "We will make it."),
+        ("田中さんは来ますか？", "Will you come?"),
+        ("どうも。", "Thank you."),
+        ("雨だ。", "It is raining."),
+        ("なるほど。", "I see."),
+        ("雨でしょう。", "I think it will rain."),
+        ("学生です。", "I am a student."),
+        ("ウィリーです。", "I'm Willy."),
+        ("箱は重い。", "They are heavy."),
+        ("一緒に行く。", "We will go together."),
+    ],
+)
+def test_what_is_no_clear_omission_gives_no_item(japanese, english):
+    assert list(build_items([Pair(japanese, english)], 1)) == []
+
+
+def test_context_stops_at_a_gap_and_a_document():
+    places = [("a", 1), ("a", 2), ("a", 4), ("b", 5)]
+    pairs = [Pair(f"{n}時に行く。", f"I will go at {n}.", doc, n) for doc, n in places]
+    assert [item.context for item in build_items(pairs, 2)] == [[], ["1時に行く。"], [], []]
+
+
+def test_bsd_gives_enough_items(shared):
+    items = list(build_items(read_corpus(shared / "data/bsd/test.json", "ja", "en"), 1))
+    assert sum(bool(item.context) for item in items) >= 300
+    assert all(len(set(item.candidates)) == 6 for item in items)
+
+
+def test_a_written_set_reads_back(tmp_path):
+    items = [Item("a\u2028b", "c", ["d"], ["e"], "I"), Item("f", "g", ["g"], [])]
+    write_set(tmp_path / "set", items)
+    text = (tmp_path / "set").read_text(encoding="utf-8")
+    assert len(text.splitlines()) == 2
+    assert read(tmp_path, "\ufeff" + text.replace("\n", "\r\n\r\n")) == items
+
+
+def test_contrapro_layout(tmp_path):
+    entry = {"src segment": "s", "ref segment": "Er", "ref pronoun": "Er"}
+    entry["errors"] = [{"contrastive": "Es"}, {"contrastive": "Sie"}]
+    expected = [Item("s", "Er", ["Es", "Sie"], [], "er")]
+    assert read(tmp_path, json.dumps([entry], indent=1)) == expected
+
+
+@pytest.mark.parametrize("name", ["anaphora", "lexical-choice"])
+def test_bawden_layouts(shared, name):
+    items = read_set(shared / f"data/discevalmt_enfr/{name}.json")
+    assert len(items) == 200 and all(len(item.context) == 1 for item in items)
+
+
+@pytest.mark.parametrize(
+    "second, message",
+    [
+        ("{broken", "line 2: not valid JSON"),
+        ("[" * 100_000, "line 2: not valid JSON"),
+        (json.dumps({**ITEM, "incorrect": []}), 'line 2: "incorrect" is missing'),
+        (json.dumps({**ITEM, "source": 3}), 'line 2: "source" is not text'),
+        (json.dumps({**ITEM, "source": "\ud800"}), 'line 2: "source" is not text'),
+        (json.dumps({**ITEM, "format": 2}), "line 2 has format version 2"),
+    ],
+    ids=range(6),
+)
+def test_a_malformed_set_names_its_line(tmp_path, second, message):
+    with pytest.raises(UserError, match=message):
+        read(tmp_path, f"{json.dumps(ITEM)}\n{second}\n")
+
+
+KEYS = st.sampled_from([*ITEM, *"context pronoun errors contrastive src trg examples".split()])
+JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=2),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(JSON.map(json.dumps) | st.text(st.characters(codec="utf-8"), max_size=20))
+def test_any_file_gives_items_or_a_message(tmp_path, text):
+    with contextlib.suppress(UserError):
+        assert all(isinstance(item.correct, str) for item in read(tmp_path, text))
