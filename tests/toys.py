@@ -11,7 +11,7 @@ ZP = [*PLUGIN, *"--task zp_augmented_translation -s ja -t en".split()]
 DC = [*PLUGIN, *"--task clause_reorder -s en -t ja".split()]
 OPTIMISER = (
     "--optimizer adam --lr 0.005 --lr-scheduler inverse_sqrt --warmup-updates 30 --max-tokens 500 "
-    "--no-epoch-checkpoints --num-workers 0 --log-format json --distributed-world-size 1 --cpu"
+    "--no-epoch-checkpoints --num-workers 0 --log-format json --distributed-world-size 1"
 ).split()
 TRANSFORMER = (
     "--arch transformer --encoder-layers 1 --decoder-layers 1 --encoder-embed-dim 32 "
@@ -23,13 +23,13 @@ LSTM = (
 )
 
 
-def train_command(data, folder, updates, *flags, model=SHARED):
-    own = ["--save-dir", folder, "--max-update", updates]
+def train_command(data, folder, updates, *flags, model=SHARED, gpu=False):
+    own = ["--save-dir", folder, "--max-update", updates, *([] if gpu else ["--cpu"])]
     return ("fairseq-train", [data, *PLUGIN, *model, *OPTIMISER, *own], *flags)
 
 
-def train(data, folder, updates, *flags, model=SHARED, **how):
-    done = run(*train_command(data, folder, updates, *flags, model=model), **how)
+def train(data, folder, updates, *flags, **how):
+    done = run(*train_command(data, folder, updates, *flags, **how))
     (folder / "train.log").write_text(done.log, encoding="utf-8")
     return folder / "checkpoint_last.pt"
 

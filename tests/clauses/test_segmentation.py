@@ -14,7 +14,10 @@ from zp_dc_fairseq.clauses.trees import MAX_DEPTH, read_tree
 from zp_dc_fairseq.errors import UserError
 
 THINK = "I think it is good."
-THINK_TREE = "(ROOT (S (NP (PRP I)) (VP (VBP think) (SBAR (S (NP (PRP it)) (VP (VBZ is) (JJ good))))) (. .)))"
+THINK_TREE = (
+    "(ROOT (S (NP (PRP I)) (VP (VBP think) "
+    "(SBAR (S (NP (PRP it)) (VP (VBZ is) (JJ good))))) (. .)))"
+)
 # The shape of the parse behind the paper's Table 3
 ROAD = "Plans for the area, and new jobs were examined, using the time that Route 361 was approved."
 ROAD_TREE = (

@@ -112,7 +112,9 @@ def test_sentences_without_documents_are_not_each_others_context(tmp_path):
 
 
 def test_bsd_numbering_has_gaps(tmp_path):
-    turns = [dict(no=n, ja_sentence=ja, en_sentence=en) for n, (ja, en) in zip((1, 2, 4), PAIRS)]
+    turns = [
+        {"no": n, "ja_sentence": ja, "en_sentence": en} for n, (ja, en) in zip((1, 2, 4), PAIRS)
+    ]
     path = saved(tmp_path, "b.json", "\ufeff" + json.dumps([{"id": "a", "conversation": turns}]))
     pairs = list(read_corpus(path, "ja", "en"))
     assert [b.follows(a) for a, b in zip(pairs, pairs[1:])] == [True, False]

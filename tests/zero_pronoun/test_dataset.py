@@ -1,4 +1,5 @@
 import io
+import multiprocessing
 import shutil
 
 import pytest
@@ -70,6 +71,9 @@ def test_epochs_differ_workers_agree_and_batches_fit(data):
     assert all(len(batch) * len(batch[0]) <= 120 for epoch in epochs for batch in epoch)
     for workers in (1, 2):
         assert [batches(task, dataset, epoch, workers) for epoch in (1, 2, 3)] == epochs
+    before = len(multiprocessing.active_children())
+    batches(task, dataset, 4, 2)
+    assert len(multiprocessing.active_children()) == before
     assert batches(*load(data, "--zp-mode replace --seed 2"), 1) != epochs[0]
 
 

@@ -136,3 +136,14 @@ class EveryLine(Pairs):
         self, indices: np.ndarray, max_sizes: Any
     ) -> tuple[np.ndarray, list[int]]:
         return indices, []
+
+
+def stop_workers(epoch_iterator: Any) -> None:
+    """Let go of a finished epoch's loader.
+
+    It is part of a reference cycle, so its workers would live on until the garbage collector came,
+    and that then waits five seconds for each.
+    """
+    batches = getattr(epoch_iterator, "_cur_epoch_itr", None)
+    if batches is not None and not batches.has_next():
+        batches._itr, epoch_iterator.dataloader = iter(()), None

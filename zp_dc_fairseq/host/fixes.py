@@ -9,6 +9,7 @@ import inspect
 from typing import Any
 
 import numpy as np
+import omegaconf
 import torch
 from fairseq.data import data_utils
 from fairseq.distributed import utils as distributed_utils
@@ -65,6 +66,8 @@ def _allow_checkpoint_types() -> None:
         meters.TimeMeter,
         # Rank 0 sends a resumed checkpoint to the others through torch.load.
         distributed_utils._TensorPlaceholder,
+        *(omegaconf.DictConfig, omegaconf.ListConfig, omegaconf.AnyNode),
+        *(omegaconf.base.ContainerMetadata, omegaconf.base.Metadata, Any, dict, list, int),
     ]
     if torch.__version__ >= "2.6":  # compares as a version
         for module in ("numpy.core.multiarray", "numpy._core.multiarray"):

@@ -8,7 +8,7 @@ from fairseq.tasks import register_task
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import require_task
-from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, joined
+from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, joined, stop_workers
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.cache import cache_folder
 from zp_dc_fairseq.tasks.plugin_task import PluginConfig, PluginTask, setting
@@ -48,6 +48,7 @@ class ZeroPronounTask(PluginTask):
     SETTINGS, PAPER = settings.Settings, settings.PAPER
     SHARED_BY_ENSEMBLE = ("context",)
     settings: Any
+    _last_epoch: Any = None
 
     def inherit(self, record: Dict[str, Any]) -> None:
         if record and not self.is_own(record):
@@ -92,8 +93,8 @@ class ZeroPronounTask(PluginTask):
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:
         iterator = super().get_batch_iterator(dataset, *args, **kwargs)
         if not self.can_reuse_epoch_itr(dataset):
-            # Each epoch has its own iterator, whose workers would otherwise outlive it.
-            iterator.persistent_workers = False
+            stop_workers(self._last_epoch)
+            self._last_epoch = iterator
         return iterator
 
     def scoring_set(self, stock: Any, parts: List[Part]) -> Any:

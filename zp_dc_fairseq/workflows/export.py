@@ -99,14 +99,11 @@ def _portable_config(saved: Any, system: Any, is_stock: bool) -> dict[str, Any]:
 
 def _plain(group: Any) -> Any:
     if isinstance(group, argparse.Namespace):
-        return argparse.Namespace(**vars(group))
+        # Not as a Namespace: stock fairseq cannot load one on torch 2.6+.
+        return json.loads(json.dumps(vars(group), default=str))
     return OmegaConf.to_container(group, resolve=True, enum_to_str=True)
 
 
-def _without_paths(model: Any) -> Any:
-    """A model's flags are the whole command line when they are a Namespace."""
-    values = vars(model) if isinstance(model, argparse.Namespace) else model
-    for name, value in values.items():
-        if isinstance(value, str) and "/" in value:
-            values[name] = None
-    return model
+def _without_paths(model: dict[str, Any]) -> dict[str, Any]:
+    """An older architecture's flags are the whole command line."""
+    return {k: None if isinstance(v, str) and "/" in v else v for k, v in model.items()}

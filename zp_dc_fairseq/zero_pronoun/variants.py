@@ -49,7 +49,8 @@ _PAST = _words(
     "woke won wore wrote broke hit"
 )
 _VERBS = _words(
-    "agree appreciate apologize believe bring buy call carry care come drink drive eat enjoy expect feel "
+    "agree appreciate apologize believe bring buy call carry care come "
+    "drink drive eat enjoy expect feel "
     "find finish get give go guess hate hear help hope keep know leave like live look love make "
     "mean meet need offer pay plan play prefer promise provide read recommend remember say see "
     "seem sell send sound speak start stay suggest suppose take talk teach tell think travel try "

@@ -1,0 +1,145 @@
+"""The scripts in user_dir_examples, and the README's commands, at toy size."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from tests.commands import ROOT, USER_DIR, run
+from tests.toys import OPTIMISER, SHARED, read, train
+
+EXAMPLES = ROOT / "user_dir_examples"
+TOY = [*SHARED, *OPTIMISER, "--max-update", "2", "--update-freq", "1"]
+
+pytestmark = pytest.mark.skipif(not shutil.which("zp-dc"), reason="needs zp-dc to be installed")
+
+
+def script(*argv, cwd=None, **environment):
+    done = subprocess.run(
+        list(map(str, argv)),
+        cwd=cwd,
+        env={**os.environ, **environment},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stdout[-1500:] + done.stderr[-3000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def little(sample, data, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("little")
+    splits = ["--train", sample / "valid", "--valid", sample / "test", "--test", sample / "test"]
+    reuse = [
+        "--sentencepiece-model",
+        data / "sentencepiece.bpe.model",
+        "--srcdict",
+        data / "dict.en.txt",
+    ]
+    run("zp-dc prepare -s ja -t en --out", folder, splits, reuse)
+    return folder
+
+
+def test_the_zero_pronoun_paper(sample, little, stock, tmp_path):
+    arguments = [
+        little,
+        sample / "contrastive.jsonl",
+        tmp_path,
+        *TOY,
+        "--finetune-from-model",
+        stock,
+    ]
+    output = script(EXAMPLES / "zero_pronoun_paper/run.sh", *arguments)
+    assert "All: 21 sentences" in output and "First minus second" in output
+
+
+def test_the_divide_and_conquer_paper(little, model1, stanza_model, tmp_path):
+    folder, stanza = (
+        EXAMPLES / "divide_and_conquer_paper",
+        {"STANZA_RESOURCES_DIR": str(stanza_model)},
+    )
+    output = script(
+        folder / "run.sh", little, tmp_path, *TOY, "--finetune-from-model", model1, **stanza
+    )
+    assert "All: 21 sentences" in output and re.search(r"^proposed.log +\d", output, re.M)
+    script(
+        folder / "linearized_tree.sh",
+        little,
+        tmp_path,
+        *TOY,
+        "--max-target-positions",
+        32,
+        **stanza,
+    )
+    assert read(tmp_path / "trees/test.en")[0].startswith("(S (NP")
+    assert len(read(tmp_path / "linearized_tree.ja")) == 21
+
+
+def test_adding_each_task_to_an_existing_setup(sample, little, stock, model1, tmp_path):
+    folder = EXAMPLES / "existing_setup"
+    arguments = [little, stock, sample / "contrastive.jsonl", tmp_path / "zp", *TOY]
+    assert "First minus second" in script(folder / "add_zero_pronouns.sh", *arguments)
+    flags = [*TOY, *"-s en -t ja --dc-parser rules".split()]
+    script(folder / "add_clause_reorder.sh", little, model1, tmp_path / "dc", *flags)
+    for name, lang in (("zp", "ja"), ("dc", "en")):
+        assert (
+            len(run("zp-dc translate", tmp_path / name / "exported", sample / f"test.{lang}").lines)
+            == 21
+        )
+
+
+@pytest.mark.parametrize("name", ["zero_pronoun", "clause_reorder"])
+def test_hydra(sample, little, model1, tmp_path, name):
+    sizes = {"layers": 1, "embed_dim": 32, "ffn_embed_dim": 64, "attention_heads": 2}
+    script(
+        *("fairseq-hydra-train", "--config-dir", EXAMPLES / "hydra", "--config-name", name),
+        *(f"common.user_dir={USER_DIR}", f"task.data={little}", "optimization.max_update=2"),
+        *(
+            f"+model.{side}.{key}={n}"
+            for side in ("encoder", "decoder")
+            for key, n in sizes.items()
+        ),
+        *([f"task.dc_model1={model1}", "task.dc_parser=rules"] if name == "clause_reorder" else []),
+        f"checkpoint.save_dir={tmp_path}",
+        cwd=tmp_path,
+    )
+    source = sample / ("test.en" if name == "clause_reorder" else "test.ja")
+    done = run(
+        "zp-dc translate --max-len-b 3", little, "--path", tmp_path / "checkpoint_last.pt", source
+    )
+    assert len(done.lines) == 21
+
+
+def test_beside_a_users_own_package(sample, little, tmp_path):
+    own = ["--user-dir", EXAMPLES / "own_user_dir/my_models"]
+    checkpoint = train(
+        little, tmp_path, 1, own, "--task zp_augmented_translation --arch my_transformer"
+    )
+    done = run(
+        "contrastive_zp",
+        little,
+        own,
+        "--path",
+        checkpoint,
+        "--test-set",
+        sample / "contrastive.jsonl",
+    )
+    assert "of 150 right" in done.out
+
+
+def test_the_slurm_array_fills_the_cache(little, model1, tmp_path):
+    task = {"SLURM_ARRAY_TASK_COUNT": "1", "SLURM_ARRAY_TASK_ID": "0"}
+    script(
+        "bash",
+        EXAMPLES / "slurm/draft.sbatch",
+        little,
+        model1,
+        tmp_path,
+        "--parser",
+        "rules",
+        **task,
+    )
+    flags = "--task clause_reorder -s en -t ja --dc-parser rules --dc-require-cache --dc-cache-dir"
+    assert train(little, tmp_path, 1, flags, tmp_path, "--dc-model1", model1).exists()
