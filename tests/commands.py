@@ -64,7 +64,7 @@ def _child(argv, folder, environment):
     except Exception:
         sys.excepthook(*sys.exc_info())
         status = 1
-    sys.exit(status)
+    sys.exit(status or 0)
 
 
 @contextlib.contextmanager

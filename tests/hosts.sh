@@ -29,7 +29,7 @@ build() {
     *) echo "No such host: $1" >&2; exit 2 ;;
   esac
 }
-pip() { "$prefix/bin/python" -m pip install --quiet "$@"; }
+pip() { "$prefix/bin/python" -m pip install --quiet --no-warn-conflicts --root-user-action ignore "$@"; }
 versions() { "$prefix/bin/python" -m pip list --format freeze | grep -iE '^(fairseq|torch)(.fixed)?='; }
 
 for host in $hosts; do

@@ -78,4 +78,6 @@ def weights(checkpoint):
 
 def same_weights(first, second):
     first, second = weights(first), weights(second)
-    return first.keys() == second.keys() and all(first[k].equal(second[k]) for k in first)
+    # Some hosts save a buffer that they never initialise.
+    names = [name for name in first if not name.endswith("_float_tensor")]
+    return first.keys() == second.keys() and all(first[k].equal(second[k]) for k in names)

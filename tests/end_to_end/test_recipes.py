@@ -5,10 +5,12 @@ import re
 import shutil
 import subprocess
 
+import fairseq
+import hydra
 import pytest
 
 from tests.commands import ROOT, USER_DIR, run
-from tests.toys import OPTIMISER, SHARED, read, train
+from tests.toys import OPTIMISER, SHARED, read, train, write_lines
 
 EXAMPLES = ROOT / "user_dir_examples"
 TOY = [*SHARED, *OPTIMISER, "--max-update", "2", "--update-freq", "1"]
@@ -92,6 +94,8 @@ def test_adding_each_task_to_an_existing_setup(sample, little, stock, model1, tm
 
 @pytest.mark.parametrize("name", ["zero_pronoun", "clause_reorder"])
 def test_hydra(sample, little, model1, tmp_path, name):
+    if fairseq.__version__ == "0.12.2" and hydra.__version__ < "1.1":
+        pytest.skip("fairseq 0.12.2 fails on base_layers here, with its own task too")
     sizes = {"layers": 1, "embed_dim": 32, "ffn_embed_dim": 64, "attention_heads": 2}
     script(
         *("fairseq-hydra-train", "--config-dir", EXAMPLES / "hydra", "--config-name", name),
@@ -143,3 +147,14 @@ def test_the_slurm_array_fills_the_cache(little, model1, tmp_path):
     )
     flags = "--task clause_reorder -s en -t ja --dc-parser rules --dc-require-cache --dc-cache-dir"
     assert train(little, tmp_path, 1, flags, tmp_path, "--dc-model1", model1).exists()
+
+
+def test_the_readmes_commands(sample, tmp_path):
+    for name, split in (("train", "valid"), ("dev", "test"), ("test", "test")):
+        rows = map("\t".join, zip(read(sample / f"{split}.ja"), read(sample / f"{split}.en")))
+        write_lines(tmp_path / f"{name}.tsv", [*rows, "魚を食べたいな。\tI will eat fish."])
+    section = (ROOT / "README.md").read_text(encoding="utf-8").split("## From a corpus")[1]
+    commands = section.split("```")[1][len("sh") :]
+    flags = " ".join([*TOY, "--max-target-positions", "64"])
+    output = script("bash", "-euo", "pipefail", "-c", commands, cwd=tmp_path, MORE_FLAGS=flags)
+    assert "of 1 right" in output and "All: 22 sentences" in output

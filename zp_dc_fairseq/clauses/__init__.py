@@ -1,1 +1,1 @@
-"""Divide-and-conquer translation (Kano, Sudoh and Nakamura, 2021)."""
+"""Divide-and-conquer translation (Kano, Sudoh and Nakamura)."""

@@ -1,4 +1,4 @@
-"""Divide-and-conquer translation (Kano, Sudoh and Nakamura, 2021): train and run model 2."""
+"""Divide-and-conquer translation (Kano, Sudoh and Nakamura): train and run model 2."""
 
 import copy
 import functools

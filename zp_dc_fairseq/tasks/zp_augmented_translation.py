@@ -1,4 +1,4 @@
-"""Zero-pronoun data augmentation for Japanese to English (Ri, Nakazawa and Tsuruoka, 2021)."""
+"""Zero-pronoun data augmentation for Japanese to English (Ri, Nakazawa and Tsuruoka)."""
 
 import functools
 from dataclasses import dataclass

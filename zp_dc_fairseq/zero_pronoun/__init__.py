@@ -1,1 +1,1 @@
-"""Zero-pronoun data augmentation (Ri, Nakazawa and Tsuruoka, 2021)."""
+"""Zero-pronoun data augmentation (Ri, Nakazawa and Tsuruoka)."""
