@@ -34,13 +34,14 @@ WORD = re.compile(r"[A-Za-z0-9]+(?:['’-][A-Za-z0-9]+)*|[^\sA-Za-z0-9]")
 
 _IDIOM_PATTERNS = (
     r"thank(s| you)( to you)?( (so|very) much)?( for (your|having|letting)( \w+)?)?",
-    r"you('re| are) (very |most )?(welcome|right|kidding)",
+    r"you('re| are) (\w+ )?(welcome|right|kidding)|you never know|i apologi[sz]e",
     r"you (know|see|bet)(?= ?[,.?!]|$)|you know what|as you (know|can see)",
     r"(^|(?<=[,.!] ))(i'll )?(see|talk to|catch) you",
     r"(meet|see|hear from|meeting) you(?= ?[,.!]|$| too| again)",
     r"(here|there) (you|we) (are|go)|(how|what) about you",
     r"how (are|do|have) you( do| doing| been)?(?= ?[,.?]| today|$)",
     r"if you (like|will|don't mind|ask me)|if i (were|was) you",
+    r"(^|(?<=[,.!] ))i mean",
     r"i (see|mean|know|bet|got it|get it)(?= ?[,.?!]|$)",
     r"i('m| am) (so |very |really |terribly )?(sorry|afraid)",
     r"i beg your pardon|(excuse|pardon) (me|us)|let me (see|think)|believe me|they say",

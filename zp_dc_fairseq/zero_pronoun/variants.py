@@ -68,7 +68,7 @@ _DETERMINERS = _words("a an the this that some any my your our his her their it"
 # Number, or an address, that no other pronoun could keep
 _FIXED = re.compile(
     r"\b(together|each other|one another|both|let('s| me| us)|shall|may (i|we)"
-    r"|yourselves|gotta|wanna|ain't"
+    r"|yourselves|gotta|wanna|ain't|how about|(?P<twice>\w+) (?P=twice)"
     r"|(we|you|they|us|them)('\w+| \w+)? (all|guys|two|three|each|folks|people)"
     r"|(of|between|among) (us|you|them)|as an?|my name|(?<!, )(and|or) (i|me)"
     r"|(i|you|we|he|she|they|me) (and|or)|(i|you|we|he|she|they) (had )?better)\b"
@@ -93,10 +93,14 @@ class Sentence:
         return None
 
     def exchange(self, first: str, second: str) -> str:
-        """Both ways, so that "I will call you" becomes "You will call me"."""
+        """Both ways, so that "I will call you" becomes "You will call me".
+
+        A third person that is there already stays: "them" may be things.
+        """
+        changing = (first, second) if second in ("I", "you", "we") else (first,)
         changes: dict[int, str] = {}
         for i, owner in enumerate(self.owners):
-            if owner in (first, second):
+            if owner in changing:
                 new, case = second if owner == first else first, self._case(i)
                 changes[i] = getattr(PRONOUNS[new], case)
                 if case == "subject":
