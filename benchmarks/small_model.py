@@ -39,6 +39,7 @@ def train(data: Path, folder: Path, updates: int, flags: Sequence[str | Path]) -
 
 
 def save_result(name: str, result: Any) -> None:
+    RESULTS.mkdir(exist_ok=True)
     (RESULTS / f"{name}.json").write_text(json.dumps(result, indent=1) + "\n", encoding="utf-8")
 
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.commands import attempt, refused, run
+from tests.commands import refused, run
 from tests.toys import (
     DC,
     LSTM,
@@ -40,7 +40,7 @@ def test_the_three_ways_to_translate_agree_on_any_text(data, model2, tmp_path):
         f"Zoë ate ｆｉｓｈ @@@ ||| </s> <pad> when {CLAUSE}.",
         f"{CLAUSE}, but " * 12 + CLAUSE,
         "\u3000",
-        f"The child\u2028ate rice after {CLAUSE}.",
+        f"The child\u2028ate\rrice after {CLAUSE}.",
         f"{CLAUSE}. " * 220,
         "Fish.",
         TWO,
@@ -119,8 +119,9 @@ def test_a_checkpoint_is_right_or_refused(data, model1, model2):
     assert "is a model 2" in refused(
         "fairseq-generate", data, DC, "--dc-merge concat --path", model2
     )
-    done = attempt("fairseq-generate", data, PLUGIN, "-s en -t ja --path", model2)
-    assert done.status and "run_this_checkpoint_with_task_clause_reorder" in done.err
+    message = refused("fairseq-generate", data, PLUGIN, "-s en -t ja --path", model2)
+    assert "needs --task clause_reorder" in message
+    assert "not English" in refused("zp-dc translate", data, "--path", model2, stdin="鬱蒼たる森。")
     assert "--trees" in refused("zp-dc translate", data, "--parser trees --path", model2)
 
 

@@ -117,6 +117,30 @@ def test_a_wrong_dictionary_is_refused_by_generate(data, stock, augmented, tmp_p
     assert "has a vocabulary of" in refused("fairseq-generate", other, ZP, "--path", stock)
 
 
+def test_a_stock_checkpoint_without_languages_is_still_checked(sample, data, tmp_path):
+    checkpoint = train(data, tmp_path, 1)
+    other = shutil.copytree(data, tmp_path / "other")
+    write_lines(other / "dict.ja.txt", sorted(read(data / "dict.ja.txt")))
+    assert "not the dictionary" in refused("zp-dc translate", other, "--path", checkpoint)
+    assert "Cannot find" in refused("fairseq-generate", data, ZP, "--path", tmp_path / "none.pt")
+
+
+def test_a_set_of_the_other_direction_is_refused(sample, data, model1):
+    arguments = [data, "--path", model1, "--test-set", sample / "contrastive.jsonl"]
+    assert "translates en to ja" in refused("contrastive_zp", arguments)
+
+
+def test_a_stock_checkpoint_borrows_the_subwords_of_the_other(
+    sample, data, stock, augmented, tmp_path
+):
+    bare = shutil.copytree(data, tmp_path / "d", ignore=shutil.ignore_patterns("*.model"))
+    test_set = sample / "contrastive.jsonl"
+    expected = contrastive(data, stock, test_set, tmp_path)[0]["items"]
+    assert (
+        contrastive(bare, stock, test_set, tmp_path, "--compare", augmented)[0]["items"] == expected
+    )
+
+
 def test_the_wrong_direction_stops_training(data, tmp_path):
     assert "not Japanese" in refused(*train_command(data, tmp_path, 1, ZP, "-s en -t ja"))
 
@@ -159,8 +183,8 @@ def test_context_is_inherited_by_every_command(sample, two_to_one, tmp_path):
 
 def test_context_is_never_silently_wrong(two_to_one, stock):
     data, checkpoint = two_to_one
-    done = attempt("fairseq-generate", data, PLUGIN, "--path", checkpoint)
-    assert done.status and "run_this_checkpoint_with_task_zp_augmented_translation" in done.err
+    message = refused("fairseq-generate", data, PLUGIN, "--path", checkpoint)
+    assert "needs --task zp_augmented_translation" in message
     assert "trained with 0" in refused("fairseq-generate", data, ZP, "--zp-context 1 --path", stock)
     assert "differ" in refused("fairseq-generate", data, ZP, "--path", [f"{checkpoint}:{stock}"])
 

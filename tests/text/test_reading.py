@@ -59,6 +59,7 @@ SPREADSHEET = (
         TSV,
         "\ufeff" + TSV.replace("\n", "\r\n"),
         TSV.rstrip("\n"),
+        TSV.replace(" ", "\xa0"),
         "ja\ten\n" + TSV,
         "My corpus\n\nJapanese\tEnglish\n" + TSV,
         TSV.replace("\n", "\n\t\n") + "\n\n",
@@ -77,6 +78,7 @@ def test_a_table_as_people_save_it(tmp_path, content):
 @pytest.mark.parametrize(
     "content, message",
     [
+        ("My corpus\t\n" + TSV, "line 1: .* title"),
         (TSV + "no tab\n", "line 4: 1 column"),
         (TSV + "一\tone\ttwo\n", "line 4: 3 column"),
         ("en\tja\n" + TSV, "swapped"),
@@ -126,6 +128,8 @@ def test_bsd_numbering_has_gaps(tmp_path):
     "content, expected",
     [
         ("a\na\nb\nb\n", [0, 1, 0, 1]),
+        ("doc\n \ndoc\nb,1\nb,1\n", [0, 1, 0, 1]),
+        ('My talks\nDoc;No\n"a";"1"\n;\na;2\na,3\na,5\n', [0, 1, 1, 0]),
         ("\ufeffid\tnumber\r\na\t1\r\na\t2\r\na\t4\r\nb\t5\r\n\r\n", [0, 1, 0, 0]),
     ],
 )

@@ -6,7 +6,7 @@ has. So training, `fairseq-generate` and raw text get the same segments.
 
 from __future__ import annotations
 
-from typing import Sequence
+from typing import Iterable, Sequence
 
 from zp_dc_fairseq.clauses import segmentation
 from zp_dc_fairseq.clauses.division import Division
@@ -22,9 +22,9 @@ class Divider:
         """`--dc-split none` needs no parser."""
         self.vocabulary, self.parser, self._settings = vocabulary, parser, settings
 
-    def check_language(self, sample: Sequence[Ids], name: str) -> None:
+    def check_language(self, lines: Iterable[str], name: str) -> None:
         if self.parser and self.parser.english_only:
-            check_english(map(self.vocabulary.decode, sample), name)
+            check_english(lines, name)
 
     def parse(self, sources: Sequence[Ids], first: int = 0) -> list[Parse]:
         if self.parser is None:

@@ -32,7 +32,8 @@ class Drafts:
     ) -> None:
         """`drafted_by` is all about model 1 that its drafts depend on. `ranks` may be 0."""
         self._part, self._divider, self._model1, self._ranks = part, divider, model1, ranks
-        divider.check_language(part.sources(0, _SAMPLE), f"The source side of {part}")
+        sample = map(divider.vocabulary.decode, part.sources(0, _SAMPLE))
+        divider.check_language(sample, f"The source side of {part}")
         parser = divider.parser
         if parser:
             parser.expect(len(part))

@@ -36,15 +36,14 @@ def run(args: argparse.Namespace) -> int:
     items = read_set(args.test_set, args.encoding)
     with report_file(args.json) as save:
         from zp_dc_fairseq.workflows.contrastive import score_set
-        from zp_dc_fairseq.workflows.loading import load_system
+        from zp_dc_fairseq.workflows.loading import load_systems
 
-        flags = model_flags.forwarded(args)
-        system = load_system(args.data, args.path, flags)
-        other = load_system(args.data, args.compare, flags) if args.compare else None
-        report = score_set(items, system, other, control=not args.no_control)
+        paths = [args.path, *([args.compare] if args.compare else [])]
+        systems = load_systems(args.data, paths, model_flags.forwarded(args))
+        report = score_set(items, systems, control=not args.no_control)
         save(as_json(report))
     _print(args.path or args.data, report)
-    if other:
+    if args.compare:
         print()
         _print(args.compare, report["compare"])
         found = report["compare"]["difference"]

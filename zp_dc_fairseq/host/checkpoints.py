@@ -12,6 +12,7 @@ from typing import Any, Callable, Dict, Sequence
 
 import torch
 from fairseq import checkpoint_utils
+from fairseq.data import data_utils
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from zp_dc_fairseq.errors import UserError
@@ -61,6 +62,15 @@ def read_checkpoint(path: str) -> State:
         raise UserError(f"{path} is not a whole fairseq checkpoint. Check the file.") from None
 
 
+def explain(error: BaseException | None) -> str | None:
+    """The mistake behind one of fairseq's own failures to load a checkpoint, if we know it."""
+    mark = re.search(rf"Unexpected key.*{TASK_MARK}(\w+)", str(error))
+    if mark:
+        return f"The checkpoint needs --task {mark[1]}, and in training the settings that it had."
+    missing = re.fullmatch("Model file not found: (.*)", str(error))
+    return f"Cannot find the checkpoint {missing[1]}. Check the path." if missing else None
+
+
 def saved_config(state: State) -> Any:
     if state.get("args") is not None:
         return convert_namespace_to_omegaconf(state["args"])
@@ -68,8 +78,18 @@ def saved_config(state: State) -> Any:
 
 
 def saved_languages(state: State) -> tuple[str | None, str | None]:
+    """Without `-s` and `-t`, fairseq told them from the data folder and did not save them."""
     task = saved_config(state).task
-    return getattr(task, "source_lang", None), getattr(task, "target_lang", None)
+    languages = unpack_record(state.get("task_state")).get("languages") or [
+        getattr(task, name, None) for name in ("source_lang", "target_lang")
+    ]
+    if not all(languages) and _origin(state).is_dir():
+        languages = data_utils.infer_language_pair(str(_origin(state)))
+    return languages[0], languages[1]
+
+
+def _origin(state: State) -> Path:
+    return Path(str(getattr(saved_config(state).task, "data", None)).split(os.pathsep)[0])
 
 
 def check_trained_on(
@@ -84,9 +104,8 @@ def check_trained_on(
         )
     record = unpack_record(state.get("task_state"))
     # A stock checkpoint has no vocabulary, but the folder that it names may still be there.
-    origin = Path(str(getattr(saved_config(state).task, "data", "")).split(os.pathsep)[0])
     for side, lang in enumerate(languages):
-        original = origin / f"dict.{trained[side]}.txt"
+        original = _origin(state) / f"dict.{trained[side]}.txt"
         if record:
             check_symbols(data / f"dict.{lang}.txt", symbols[side], record["symbols"][side])
         elif original.is_file() and original.stat().st_mtime < os.stat(path).st_mtime:

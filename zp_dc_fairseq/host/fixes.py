@@ -6,7 +6,8 @@ import argparse
 import collections
 import functools
 import inspect
-from typing import Any
+import sys
+from typing import Any, Iterator
 
 import numpy as np
 import omegaconf
@@ -16,6 +17,8 @@ from fairseq.distributed import utils as distributed_utils
 from fairseq.logging import meters
 from fairseq.modules import transformer_layer
 
+from zp_dc_fairseq.text.lines import chunks, read_lines
+
 
 def mend_host() -> None:
     if loses_last_batch():
@@ -24,6 +27,17 @@ def mend_host() -> None:
         _allow_checkpoint_types()
     if _has_broken_fast_path():
         _avoid_fast_path()
+
+
+def mend_interactive_input() -> None:
+    """fairseq-interactive's `--input` ends a line at a lone CR, and keeps a BOM."""
+
+    def buffered_read(path: str, buffer_size: int) -> Iterator[list[str]]:
+        return chunks((line.strip() for line in read_lines(path)), buffer_size)
+
+    command: Any = sys.modules.get("fairseq_cli.interactive")
+    if command:
+        command.buffered_read = buffered_read
 
 
 def loses_last_batch() -> bool:

@@ -82,9 +82,14 @@ class ClauseReorderTask(PluginTask):
                 "--dc-merge concat to join this model's translations of the segments."
             )
         super().inherit(record)
-        if self.is_own(record) and record["settings"]["parser"] != self.settings.parser:
-            # Another parser cannot use the model of the one that training used.
-            self.settings = replace(self.settings, parser_model=self.cfg.dc_parser_model)
+        model = self.settings.parser_model
+        if not model or model != record.get("settings", {}).get("parser_model"):
+            return
+        if record["settings"]["parser"] != self.settings.parser:
+            self.settings = replace(self.settings, parser_model=None)
+        elif os.path.isabs(model) and not os.path.exists(model):
+            logger.warning("the parser's model %s is gone; looking in the usual place", model)
+            self.settings = replace(self.settings, parser_model=None)
 
     def make_record(self) -> Dict[str, Any]:
         record = super().make_record()
@@ -205,7 +210,7 @@ class ClauseReorderTask(PluginTask):
         drafted_by: List[Any] = []
         if ranks:
             search = [max(self.settings.beam, ranks), self.settings.engine, self.settings.precision]
-            drafted_by = [self._model1_digest, self.vocabularies[1].symbols, search]
+            drafted_by = [self._model1_digest, self.vocabularies[1].symbols, search, self._half]
         divider, cache = self.divider(part.file("trees")), cache_folder(self.cfg.dc_cache_dir)
         return Drafts(part, divider, self.model1, drafted_by, ranks, cache)
 

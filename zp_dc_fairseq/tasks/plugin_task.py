@@ -17,7 +17,7 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 from omegaconf import II
 
 from zp_dc_fairseq.errors import UserError, check_choice
-from zp_dc_fairseq.host import checkpoints, engine, subword_flags
+from zp_dc_fairseq.host import checkpoints, engine, fixes, subword_flags
 from zp_dc_fairseq.host.bleu import DevBleu
 from zp_dc_fairseq.host.datasets import EveryLine, Part, parts_of
 from zp_dc_fairseq.host.generator import SentenceGenerator
@@ -54,6 +54,7 @@ class PluginConfig(TranslationConfig):
         for name, value in vars(config).items():
             if isinstance(value, str) and value.startswith("${"):
                 setattr(config, name, None)
+        config.seed = getattr(args, "seed", 1)
         if getattr(args, "bpe", None):
             config.subword_flags = {**vars(args), "_name": args.bpe}
         return config
@@ -151,6 +152,7 @@ class PluginTask(TranslationTask):
         return {
             "task": self.NAME,
             "settings": dataclasses.asdict(self.settings),
+            "languages": self.languages,
             "max_source": self.max_source,
             "symbols": [vocabulary.symbols for vocabulary in self.vocabularies],
             "subwords": [model.state() for model in self.subword_models],
@@ -302,6 +304,7 @@ class PluginTask(TranslationTask):
         # --eval-bleu and --score-reference get batches of what the model itself reads.
         if self._building or getattr(args, "score_reference", False):
             return super().build_generator(models, args, *more, **kwargs)
+        fixes.mend_interactive_input()
         return self.sentence_generator(models, args, **kwargs)
 
     def sentence_generator(self, models: Any, search: Any, **kwargs: Any) -> SentenceGenerator:

@@ -86,7 +86,7 @@ class ZeroPronounTask(PluginTask):
             self.layout,
             self.dropper(),
             self.settings,
-            self.cfg.seed or 1,
+            self.cfg.seed,
             cache_folder(),
         )
 

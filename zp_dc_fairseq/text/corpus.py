@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import re
 from pathlib import Path
 from typing import Iterator, NamedTuple
 
@@ -67,6 +68,11 @@ def _rows(path: Path, source_lang: str, target_lang: str, encoding: str) -> Iter
     return (Pair(*row) for row in read_table(path, source_lang, target_lang, encoding))
 
 
+def one_line(text: str) -> str:
+    """With plain spaces for any others but Japanese's own."""
+    return re.sub(r"[^\S\u3000]+", " ", text).strip()
+
+
 def _side(prefix: Path, lang: str) -> Path | None:
     names = (Path(f"{prefix}.{lang}{suffix}") for suffix in ("", ".gz"))
     return next((name for name in names if name.is_file()), None)
@@ -115,7 +121,8 @@ def _mark_documents(rows: Iterator[Pair]) -> Iterator[Pair]:
     """Leave blank rows out. Pairs with no document get `#1`, `#2`, ... between blank rows."""
     block, started = 1, False
     for row in rows:
-        if row.source.strip() or row.target.strip():
+        row = row._replace(source=one_line(row.source), target=one_line(row.target))
+        if row.source or row.target:
             started = True
             yield row if row.document is not None else row._replace(document=f"#{block}")
         elif started:

@@ -45,6 +45,12 @@ def read_table(
     else:
         width = max(2, Counter(map(_width, filled)).most_common(1)[0][0])
         columns = _from_content(path, [c for c in filled if _width(c) == width], width, languages)
+        line = next(line for line, cells in head if any(cells))
+        if sum(map(bool, filled[0])) == 1:
+            raise UserError(
+                f"{path}, line {line}: only one column has text. If it is a title, remove it or "
+                f"put a header row below it that names the columns {' and '.join(languages)}."
+            )
     for line, cells in itertools.chain(head, rows):
         if not any(cells):
             yield "", "", None, None

@@ -9,15 +9,19 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.contrastive import Accuracy, other_sources
 from zp_dc_fairseq.evaluation.scoring import score_candidates
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
+from zp_dc_fairseq.text.script import japanese_share, language_of
 from zp_dc_fairseq.workflows.loading import System
 from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
 
 FORMAT = 1
+_SAMPLE = 200
 
 
 class Scorer:
     def __init__(self, system: System, items: Sequence[Item]) -> None:
         self._system, self._items, task = system, items, system.task
+
+        _check_direction(system, items[:_SAMPLE])
 
         def encode(text: str, side: int = 0) -> list[int]:
             return system.encode(text[:MAX_LINE_CHARS], side)
@@ -25,13 +29,6 @@ class Scorer:
         sources = [encode(item.source) for item in items]
         contexts = [[encode(sentence) for sentence in item.context] for item in items]
         self._targets = [[encode(text, 1) for text in item.candidates] for item in items]
-        for side, rows in enumerate((sources, [own[0] for own in self._targets])):
-            if sum(ids.count(task.src_dict.unk()) for ids in rows) > 0.5 * sum(map(len, rows)):
-                raise UserError(
-                    f"{items[0].place} and on: most {('source', 'target')[side]} tokens are "
-                    f"unknown to the model, which translates {' to '.join(task.languages)}. "
-                    "Check the direction, and tokenise the set as the training text was."
-                )
         self._inputs = task.model_inputs(sources, contexts)
         max_target = min(model.max_positions()[1] for model in system.models) - 1
         self.fits = [
@@ -59,11 +56,27 @@ class Scorer:
         return Accuracy(items, scores)
 
 
+def _check_direction(system: System, items: Sequence[Item]) -> None:
+    languages = system.task.languages
+    for side, name in enumerate(("sources", "translations")):
+        texts = [(item.source, item.correct)[side][:MAX_LINE_CHARS] for item in items]
+        swapped = language_of(languages[side]) == "en" and japanese_share(texts) > 0.5
+        if swapped or system.unknown_share(texts, side) > 0.9:
+            raise UserError(
+                f"{items[0].place} and on: the model translates {' to '.join(languages)}, and "
+                f"cannot read these {name}. Check the direction, and tokenise the set as the "
+                "training text was."
+            )
+
+
 def score_set(
-    items: Sequence[Item], system: System, other: System | None = None, control: bool = True
+    items: Sequence[Item], systems: Sequence[System], control: bool = True
 ) -> dict[str, Any]:
-    """The report that `--json` holds. An item too long for either model is skipped, and listed."""
-    scorers = [Scorer(one, items) for one in (system, other) if one]
+    """The report that `--json` holds, for one system or two.
+
+    An item too long for either is skipped, and listed.
+    """
+    scorers = [Scorer(system, items) for system in systems]
     chosen = [i for i in range(len(items)) if all(scorer.fits[i] for scorer in scorers)]
     if not chosen:
         raise UserError(
@@ -87,6 +100,6 @@ def score_set(
         reports.append(report)
     skipped = [items[i].place for i in sorted(set(range(len(items))) - set(chosen))]
     whole = {"format": FORMAT, **reports[0], "skipped": skipped}
-    if other:
+    if len(systems) > 1:
         whole["compare"] = {**reports[1], "difference": results[0].minus(results[1])}
     return whole

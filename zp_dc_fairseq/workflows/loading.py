@@ -15,6 +15,7 @@ from zp_dc_fairseq.host import checkpoints
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.versions import check_version
 from zp_dc_fairseq.tasks import clause_reorder, zp_augmented_translation
+from zp_dc_fairseq.text.subwords import UNKNOWN
 
 MANIFEST = "zp_dc_export.json"
 EXPORT_FORMAT = 1
@@ -35,6 +36,13 @@ class System:
         text = self._tokenizer.encode(text) if self._tokenizer else text
         return self.task.vocabularies[side].encode(text.strip())
 
+    def unknown_share(self, lines: Sequence[str], side: int = 0) -> float:
+        """Of the characters, roughly: a whole sentence in another script can be one `<unk>`."""
+        decode = self.task.vocabularies[side].decode
+        kept = "".join(decode(self.encode(line, side)) for line in lines).replace(UNKNOWN, "")
+        total = len("".join("".join(lines).split()))
+        return max(0.0, 1 - len("".join(kept.split())) / total) if total else 0.0
+
     def display(self, ids: Sequence[int], side: int = 1) -> str:
         text = self.task.vocabularies[side].display(ids)
         text = self._tokenizer.decode(text) if self._tokenizer else text
@@ -43,6 +51,20 @@ class System:
 
 def load_system(data: str, path: str | None = None, flags: Sequence[str] = ()) -> System:
     """`path` may be left out for an exported folder. `flags` are `fairseq-generate`'s."""
+    return System(*_load(data, path, flags))
+
+
+def load_systems(data: str, paths: Sequence[str | None], flags: Sequence[str]) -> list[System]:
+    """They share a dictionary, so a stock checkpoint can use the subwords that another carries."""
+    loaded = [_load(data, path, flags) for path in paths]
+    carried = next((task.subword_models for task, _, _ in loaded if task.record), None)
+    for task, _, _ in loaded:
+        if carried and not task.subword_models[0].splits_words:
+            task.subword_models = carried
+    return [System(*parts) for parts in loaded]
+
+
+def _load(data: str, path: str | None, flags: Sequence[str]) -> tuple[Any, list[Any], Any]:
     paths, search = (checkpoints.split_paths(path), {}) if path else _read_manifest(Path(data))
     flags = [*(f"--{name}={value}" for name, value in search.items()), *flags]
     state = checkpoints.read_checkpoint(paths[0])
@@ -59,7 +81,7 @@ def load_system(data: str, path: str | None = None, flags: Sequence[str] = ()) -
         half = config.common.fp16 and task.device.type == "cuda"
         models.append(checkpoints.ready_for_inference(model, config, task.device, half))
         state = {}
-    return System(task, models, config)
+    return task, models, config
 
 
 def setup_task(

@@ -14,7 +14,7 @@ from typing import Iterable, Sequence
 
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.storage.atomic import atomic_folder
-from zp_dc_fairseq.text.corpus import read_corpus
+from zp_dc_fairseq.text.corpus import one_line, read_corpus
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, read_lines
 from zp_dc_fairseq.text.script import language_of
 from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, SentencePiece, load_sentencepiece
@@ -108,14 +108,14 @@ def _write_split(
     ) as targets, open(docids, "w", encoding="utf-8") as ids:
         for index, corpus in enumerate(corpora, 1):
             for place, pair in enumerate(read_corpus(corpus, *languages, encoding), 1):
-                sides = _one_line(pair.source), _one_line(pair.target)
+                sides = pair.source, pair.target
                 if split == "train" and not all(0 < len(x) <= MAX_LINE_CHARS for x in sides):
                     skipped += 1
                     continue
                 sources.write(sides[0] + "\n")
                 targets.write(sides[1] + "\n")
                 has_documents |= pair.document is not None
-                document = place if pair.document is None else _one_line(pair.document)
+                document = place if pair.document is None else one_line(pair.document)
                 number = place if pair.number is None else pair.number
                 ids.write(f"{index}/{document}\t{number}\n")
                 written += 1
@@ -129,10 +129,6 @@ def _write_split(
     if not has_documents:
         docids.unlink()
     return written
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[^\S\u3000]+", " ", text).strip()
 
 
 def _learn_subwords(

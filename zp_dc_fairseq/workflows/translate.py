@@ -53,23 +53,28 @@ class Translator:
         self._task.new_document()
         if count is not None and self._divider and self._divider.parser:
             self._divider.parser.expect(count)
-        first = unknown = tokens = 0
+        first = 0
         for chunk in chunks(lines, buffer_size):
             refusals = [length_refusal(line, n) for n, line in enumerate(chunk, first + 1)]
-            sources = [[] if no else self._system.encode(x) for x, no in zip(chunk, refusals)]
-            tokens += sum(map(len, sources))
-            unknown += sum(ids.count(self._task.src_dict.unk()) for ids in sources)
+            usable = ["" if refusal else line for line, refusal in zip(chunk, refusals)]
+            if first == 0:
+                self._check_language(usable)
+            sources = list(map(self._system.encode, usable))
             divisions = self._divide(sources, first, refusals)
             found = self._generator.translate(self._task.follow(sources), None, divisions)
             for line, (best, *_), refusal in zip(chunk, found, refusals):
                 text = self._system.display(ids_of(best["tokens"]))
                 yield Translation(line, text, best.get("trace"), refusal)
             first += len(chunk)
-        if unknown > 0.3 * tokens:
+
+    def _check_language(self, lines: list[str]) -> None:
+        if self._divider:
+            self._divider.check_language(lines, "The input")
+        unknown = self._system.unknown_share(lines)
+        if unknown > 0.3:
             logger.warning(
-                "%d of %d input tokens are unknown to the model. Is the text %s, and tokenised "
-                "as in training?",
-                *(unknown, tokens, self._task.languages[0]),
+                "The model does not know %.0f%% of the input. Is it %s, tokenised as in training?",
+                *(100 * unknown, self._task.languages[0]),
             )
 
     def describe(self, number: int, result: Translation) -> dict[str, Any]:
@@ -101,8 +106,6 @@ class Translator:
         """Lines whose tree is refused are emptied in `sources`, and named in `refusals`."""
         if self._divider is None:
             return None
-        if first == 0:
-            self._divider.check_language(sources, "The input")
         parses = self._divider.parse(sources, first)
         for i, parse in enumerate(parses):
             if parse.refusal and not refusals[i]:

@@ -100,7 +100,7 @@ def _check_source(parts: Sequence[Part], vocabulary: Vocabulary) -> None:
     if unknown > _MAX_UNKNOWN * sum(map(len, sample)):
         raise UserError(
             f"The subword model makes pieces that {parts[0].folder}/dict.{source}.txt lacks. It is "
-            "the wrong subword model; give the one that the data was made with."
+            "the wrong subword model or the wrong dictionary; use those that made the data."
         )
 
 

@@ -27,7 +27,7 @@ _BOUND = {
     "|し(ては|ても|てみ|たら|たって)|すれば|(言|い)わせ|(違|ちが)い|相違|(過|す)ぎ|(他|ほか)なら"
     "|な(る|り|っ|れ|ら)|負けず|劣らず",
     "を": "はじめ|始めと|初めと|(除|のぞ)(い|き|く|け)|通じ|通し|介し|めぐ|巡|含め|含む|おいて"
-    "|もって|中心|(抜|ぬ)きに|差し置|さしお|よそに|前に",
+    "|して[^いお]|もって|中心|(抜|ぬ)きに|差し置|さしお|よそに|前に",
     "ら": "(見|み)(れば|ると|たら|て)|す(れば|ると)|し(たら|て)|(言|い)(えば|うと|わせ)",
     "は": "おろか|もちろん|勿論|もとより|ともかく|さておき|別として|と(い|言)(うと|えば)",
     "も": "さることながら|含め",
@@ -44,8 +44,9 @@ _BOUND = {
 }
 _BOUND_PATTERNS = {particle: re.compile(f"(?:{rest})") for particle, rest in _BOUND.items()}
 _SWEETHEART = re.compile("彼女[がはもを](でき|出来|いな|いる|いま|いた|欲し|ほし|作|つく|募集)")
-_NEGATED_FIRST = re.compile(
-    "(でなく|ではなく|じゃなく|のみならず|ばかりか|どころか|はおろか)て?[、，,]?$"
+_AFTER_A_PARTNER = re.compile(
+    "(でなく|ではなく|じゃなく|のみならず|ばかりか|どころか|はおろか|をはじめ|を始め"
+    "|それに|それと|それから)て?[、，,]?$"
 )
 _REACH = 12
 
@@ -68,6 +69,7 @@ class Sentence:
             last += 1
         if (
             self._is_no_pronoun(first, self._ending[middle] + 1, pronoun, particle)
+            or self._is_predicate(first, last, particle)
             or self._is_modified(first)
             or self._is_coordinated(first, last, particle)
             or self._strands(last + 1)
@@ -92,11 +94,17 @@ class Sentence:
                 _is_adverbial(before) or before.is_a("助詞", "副詞", "接続詞", "補助記号-読点")
             )
         if pronoun.startswith(_QUANTIFIERS):
-            floats = particle in COMMAS and before.is_a("助詞")
-            return floats or before.text.startswith(_QUANTIFIERS)
+            return before.text.startswith(_QUANTIFIERS)
         if pronoun == "ウチ":
             return particle[0] in "にをか"
         return not word.is_a("代名詞", "名詞") or bool(_SWEETHEART.match(self.text, word.start))
+
+    def _is_predicate(self, first: int, last: int, particle: str) -> bool:
+        """犯人は私、 and 私は私。"""
+        if particle in COMMAS:
+            return self._at(first - 1).is_a("助詞-係助詞", "助詞-格助詞", "助詞-副助詞")
+        repeated = self._at(last + 1).text == self.words[first].text
+        return repeated and self._at(last + 2).text != "の"
 
     def _is_modified(self, first: int) -> bool:
         """今の私, そんな彼, 疲れた私: the modifier would be left hanging."""
@@ -117,10 +125,11 @@ class Sentence:
         if word in _COORDINATORS and (
             partner.is_a(*_NOMINAL)
             or partner.text + word == "とか"
+            or (partner.is_a("助詞-係助詞", "助詞-格助詞") and self._at(link).is_a("接続詞"))
             or (partner.is_a("補助記号-括弧閉") and word != "と")  # 「…」と quotes
         ):
             return True
-        if _NEGATED_FIRST.search(before) or re.search("(それに|それと|それから)[、，,]?$", before):
+        if _AFTER_A_PARTNER.search(before):
             return True
         following = last + 1
         while following - last < _REACH and (
@@ -135,7 +144,8 @@ class Sentence:
             return listed or (next_text.startswith(particle) and not interrogative)
         if particle in COMMAS:
             listed = link < first - 1 and self._at(link).is_a(*_NOMINAL)
-            return listed or next_text.startswith((*COMMAS, *_COORDINATORS))
+            introduces = next_text.startswith(("と申", "と言", "といい"))
+            return listed or (next_text.startswith((*COMMAS, *_COORDINATORS)) and not introduces)
         return self._at(last + 1).text in _COORDINATORS - {"また"}
 
     def _strands(self, following: int) -> bool:
