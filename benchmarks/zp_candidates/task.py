@@ -10,7 +10,7 @@ from fairseq.data import FairseqDataset
 from fairseq.tasks import register_task
 
 from zp_dc_fairseq.host.datasets import Pairs, Part, ids_of
-from zp_dc_fairseq.tasks.plugin_task import setting
+from zp_dc_fairseq.tasks.config import setting
 from zp_dc_fairseq.tasks.zp_augmented_translation import ZeroPronounConfig, ZeroPronounTask
 from zp_dc_fairseq.zero_pronoun.dropping import Drop, Dropper, delete
 from zp_dc_fairseq.zero_pronoun.lexicon import COMMAS, parse_persons

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 import re
@@ -203,6 +204,16 @@ def test_separate_dictionaries_and_subword_models(sample, tmp_path, model):
     assert done.lines == run("fairseq-generate", data, DC, "--max-len-b 9 --path", model2).column()
     assert not any("<unk>" in entry["input"] for entry in trace)
     assert {path: path.read_bytes() for path in data.iterdir()} == before
+
+
+def test_data_shards_extra_parts_and_upsampling(data, model1, tmp_path):
+    folders = [shutil.copytree(data, tmp_path / name) for name in "ab"]
+    for folder, names in zip(folders, (["train"], ["train", "train1"])):
+        for path, name in itertools.product(data.glob("test.ja-en.*"), names):
+            shutil.copy(path, folder / path.name.replace("test", name))
+    flags = DC, "--dc-parser rules --dc-nbest 1 --upsample-primary 2 --max-epoch 2 --dc-model1"
+    log = log_of(train(f"{folders[0]}:{folders[1]}", tmp_path, 99, *flags, model1))
+    assert re.findall(r"/(\w)/train: (\d+) inputs", log)[:2] == [("a", "21"), ("b", "63")]
 
 
 def test_stanza_from_drafts_to_translation(data, model1, stanza_model, tmp_path):

@@ -61,6 +61,8 @@ class Drafts:
         table = self._drafts.table()
         if self._parses.is_computed():
             self._parses.table()
+        if self._divider.parser:
+            self._divider.parser.close()
         failed = len(table) - int(table.column(PARSED).sum())
         logger.log(
             logging.WARNING if failed else logging.INFO,

@@ -11,11 +11,12 @@ from zp_dc_fairseq.evaluation.tables import Rows, comparison_tables, method_note
 
 _EXAMPLES = 10
 _STYLE = """
-body { font: 15px/1.5 system-ui, sans-serif; max-width: 62rem; margin: 2rem auto; padding: 0 1rem }
+body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
 table { border-collapse: collapse; margin-bottom: 1.2rem; width: 100% }
 th, td { border-bottom: 1px solid #ddd; padding: .25rem .6rem; overflow-wrap: anywhere }
 th { text-align: left; font-weight: 600 }
 .figures td, .figures th + th { text-align: right; font-variant-numeric: tabular-nums }
+.figures { font-size: 14px; white-space: nowrap }
 .example { border-left: 3px solid #bbb }
 .example th { width: 11rem; vertical-align: top; color: #555; font-weight: 400 }
 .note { color: #555; font-size: 13px; margin: 0 }

@@ -30,7 +30,8 @@ from zp_dc_fairseq.host.engine import Engine, output_limit
 from zp_dc_fairseq.host.generator import SentenceGenerator
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.cache import cache_folder, digest_files
-from zp_dc_fairseq.tasks.plugin_task import PluginConfig, PluginTask, setting
+from zp_dc_fairseq.tasks.config import PluginConfig, setting
+from zp_dc_fairseq.tasks.plugin_task import PluginTask
 
 logger = logging.getLogger(__name__)
 
@@ -222,7 +223,7 @@ class ClauseReorderTask(PluginTask):
         if self.concatenates:
             raise UserError("--dc-merge concat has no model 2, so it cannot score a reference.")
         tables = [self.drafts(part, ranks).table(self.cfg.dc_require_cache) for part in parts]
-        # Model 1 and the parser give their memory back before model 2 trains.
+        # Model 1 gives its memory back before model 2 trains.
         self.model1.close()
         gc.collect()
         torch.cuda.empty_cache()

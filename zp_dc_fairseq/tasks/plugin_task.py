@@ -1,63 +1,26 @@
 """What both tasks add to fairseq's `translation`: subwords, a checkpoint's record, decoding."""
 
-# No `from __future__ import annotations` beside a config dataclass: fairseq reads the types.
 import copy
 import dataclasses
 import functools
-import logging
 from argparse import Namespace
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, Dict, List, Optional, Sequence, Tuple
+from typing import Any, ClassVar, Dict, List, Sequence, Tuple
 
 import torch
 from fairseq import utils
 from fairseq.data import data_utils
-from fairseq.tasks.translation import TranslationConfig, TranslationTask
-from omegaconf import II
+from fairseq.tasks.translation import TranslationTask
 
-from zp_dc_fairseq.errors import UserError, check_choice
+from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host import checkpoints, engine, fixes, subword_flags
 from zp_dc_fairseq.host.bleu import DevBleu
 from zp_dc_fairseq.host.datasets import EveryLine, Part, parts_of
 from zp_dc_fairseq.host.generator import SentenceGenerator
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary, check_subwords, load_dictionary
+from zp_dc_fairseq.tasks.config import PluginConfig, resolve_settings
 from zp_dc_fairseq.text import subwords
 from zp_dc_fairseq.text.script import language_of
-
-logger = logging.getLogger(__name__)
-
-
-def setting(help: str) -> Any:
-    """A flag whose None means: as the preset, the checkpoint or the default has it."""
-    return field(default=None, metadata={"help": help})
-
-
-@dataclass
-class PluginConfig(TranslationConfig):
-    target_subword_model: Optional[str] = setting(
-        "the target's SentencePiece model or BPE codes, if it has its own"
-    )
-    subword_flags: Any = II("bpe")
-    tokenizer_flags: Any = II("tokenizer")
-    seed: int = II("common.seed")
-    cpu: bool = II("common.cpu")
-    fp16: bool = II("common.fp16")
-    max_tokens: Optional[int] = II("dataset.max_tokens")
-    post_process: Optional[str] = II("common_eval.post_process")
-    score_reference: bool = II("generation.score_reference")
-
-    @classmethod
-    def from_namespace(cls, args: Namespace) -> Any:
-        """`tasks.setup_task(args)` has no other config groups to interpolate from."""
-        config = super().from_namespace(args)
-        for name, value in vars(config).items():
-            if isinstance(value, str) and value.startswith("${"):
-                setattr(config, name, None)
-        config.seed = getattr(args, "seed", 1)
-        if getattr(args, "bpe", None):
-            config.subword_flags = {**vars(args), "_name": args.bpe}
-        return config
 
 
 class PluginTask(TranslationTask):
@@ -107,17 +70,8 @@ class PluginTask(TranslationTask):
     # Settings and vocabulary, and their record in a checkpoint
 
     def _resolve_settings(self) -> Any:
-        """A flag outranks the preset, which outranks the checkpoint and then the default."""
-        values = dict(self.record.get("settings", {}) if self.is_own(self.record) else {})
-        preset = getattr(self.cfg, f"{self.PREFIX}_preset")
-        if preset is not None:
-            check_choice(f"--{self.PREFIX}-preset", preset, ["paper"])
-            values.update(self.PAPER)
-        for name in (entry.name for entry in dataclasses.fields(self.SETTINGS)):
-            given = getattr(self.cfg, f"{self.PREFIX}_{name}")
-            if given is not None:
-                values[name] = given
-        return self.SETTINGS(**values)
+        inherited = self.record["settings"] if self.is_own(self.record) else {}
+        return resolve_settings(self.SETTINGS, self.cfg, self.PREFIX, self.PAPER, inherited)
 
     def is_own(self, record: Dict[str, Any]) -> bool:
         return record.get("task") == self.NAME

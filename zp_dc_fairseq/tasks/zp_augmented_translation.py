@@ -11,7 +11,8 @@ from zp_dc_fairseq.host.checkpoints import require_task
 from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, joined, stop_workers
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.cache import cache_folder
-from zp_dc_fairseq.tasks.plugin_task import PluginConfig, PluginTask, setting
+from zp_dc_fairseq.tasks.config import PluginConfig, setting
+from zp_dc_fairseq.tasks.plugin_task import PluginTask
 from zp_dc_fairseq.zero_pronoun import settings
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout, in_context
 from zp_dc_fairseq.zero_pronoun.dataset import AugmentedPairs
