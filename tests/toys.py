@@ -1,5 +1,7 @@
 """Toy-sized uses of fairseq's commands, and of the tasks as a library."""
 
+import re
+
 from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
@@ -78,6 +80,6 @@ def weights(checkpoint):
 
 def same_weights(first, second):
     first, second = weights(first), weights(second)
-    # Some hosts save a buffer that they never initialise.
-    names = [name for name in first if not name.endswith("_float_tensor")]
+    # fairseq 0.12 saves a buffer that it never sets, and 0.12.2 stale copies for its fast path.
+    names = [name for name in first if not re.search(r"_float_tensor|\d\.\w+_(weight|bias)$", name)]
     return first.keys() == second.keys() and all(first[k].equal(second[k]) for k in names)
