@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 from tests.toys import DC, make_task, read, with_test_split, write_lines
 from zp_dc_fairseq.clauses.division import Division
+from zp_dc_fairseq.clauses.generator import model2_limit
 from zp_dc_fairseq.clauses.layout import Layout
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import ids_of
+from zp_dc_fairseq.host.engine import sentence_limit
 from zp_dc_fairseq.host.generator import cut_to_fit
 from zp_dc_fairseq.host.vocabulary import Vocabulary
 from zp_dc_fairseq.text.subwords import Words
@@ -58,6 +60,11 @@ def test_pieces_fit_and_lose_nothing(words, length):
     source = make_layout("a . ,", "b")[2]
     pieces = cut_to_fit(source.lookup(words), source, length)
     assert sum(pieces, []) == source.lookup(words) and all(0 < len(x) <= length for x in pieces)
+
+
+@pytest.mark.parametrize("length, limit", [(5, 200), (100, 200), (101, 300), (400, 800)])
+def test_both_models_have_the_same_room_for_a_source(length, limit):
+    assert sentence_limit(length) == model2_limit(2 * length) == limit
 
 
 def load(data, model1, *flags, split="valid"):

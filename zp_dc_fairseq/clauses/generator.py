@@ -13,12 +13,17 @@ from zp_dc_fairseq.clauses.model1 import Model1
 from zp_dc_fairseq.clauses.settings import Settings
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import ids_of
-from zp_dc_fairseq.host.engine import Engine, Guidance, Hypothesis
+from zp_dc_fairseq.host.engine import Engine, Guidance, Hypothesis, sentence_limit
 from zp_dc_fairseq.host.generator import SentenceGenerator, at
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 
 UNPARSED = "failed to parse, kept whole"
 OUTGROWN = "too long for model 2, translated whole by model 1"
+
+
+def model2_limit(length: int) -> int:
+    """Half of its input is drafts, so this is about the room that model 1 would have."""
+    return sentence_limit(length // 2)
 
 
 class Trace(NamedTuple):

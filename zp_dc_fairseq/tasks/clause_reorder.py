@@ -17,7 +17,7 @@ from zp_dc_fairseq.clauses import settings
 from zp_dc_fairseq.clauses.dataset import Model2Pairs, SourcesWithDrafts
 from zp_dc_fairseq.clauses.divider import Divider
 from zp_dc_fairseq.clauses.drafts import Drafts
-from zp_dc_fairseq.clauses.generator import Concatenator, SegmentAndReorder
+from zp_dc_fairseq.clauses.generator import Concatenator, SegmentAndReorder, model2_limit
 from zp_dc_fairseq.clauses.layout import Layout
 from zp_dc_fairseq.clauses.model1 import Model1
 from zp_dc_fairseq.clauses.parsers import build_parser
@@ -255,8 +255,10 @@ class ClauseReorderTask(PluginTask):
                     f"--{flag.replace('_', '-')} does not work with {NAME}: the model does not "
                     "read the source as it stands."
                 )
-        limit = output_limit(search)
-        engine = self._engine(self, models, search, limit, **kwargs)
+        limit = own_limit = output_limit(search)
+        if limit and not self.concatenates:
+            own_limit = model2_limit
+        engine = self._engine(self, models, search, own_limit, **kwargs)
         engine.max_source = min(engine.max_source, self.max_source)
         common = engine, self.divider, self.vocabularies, self.japanese_target, self.settings
         if self.concatenates:
