@@ -276,8 +276,10 @@ def main() -> None:
     saved = RESULTS / "speed.json"
     results = json.loads("".join(read_lines(saved))) if saved.exists() else {}
     for part in args.only:
-        results[part] = list(getattr(bench, part)())
-        save_result("speed", results)
+        results[part] = []
+        for row in getattr(bench, part)():
+            results[part].append(row)
+            save_result("speed", results)
     print_tables(results)
 
 
