@@ -87,15 +87,12 @@ class Translator:
             segments = own
         drafts = [self._system.display(ids) for ids in trace.drafts]
         pairs = (f"{segment} {DRAFT_SEPARATOR} {draft}" for segment, draft in zip(segments, drafts))
+        route = trace.route if result.source.strip() else "blank"
         return {
             "format": TRACE_FORMAT,
             "line": number,
             "source": result.source,
-            "route": "refused"
-            if result.refusal
-            else trace.route
-            if result.source.strip()
-            else "blank",
+            "route": "refused" if result.refusal else route,
             "segments": segments,
             "drafts": drafts,
             "input": f" {SEGMENT_SEPARATOR} ".join(pairs) if trace.route == "model2" else None,
