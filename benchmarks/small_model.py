@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Any, Callable, Sequence
+
+from filelock import FileLock, Timeout
 
 from zp_dc_fairseq.registration import PACKAGE_FOLDER
 from zp_dc_fairseq.workflows.commands import run_command
@@ -46,3 +49,18 @@ def save_result(name: str, result: Any) -> None:
 def print_markdown(rows: Sequence[Sequence[object]]) -> None:
     for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]):
         print("| " + " | ".join(map(str, row)) + " |")
+
+
+def decaying(rate: float, updates: int) -> list[str]:
+    """A learning rate that ends at zero, so that the last batches add little noise to a score."""
+    schedule = f"--lr {rate} --warmup-updates {updates // 10} --total-num-update {updates}"
+    return f"--lr-scheduler polynomial_decay {schedule} --validate-interval 100".split()
+
+
+def share(jobs: dict[Path, Callable[[], object]]) -> None:
+    """Run each folder's job. Copies of a script take the free jobs, then wait for the others."""
+    for wait in (0, -1):
+        for folder, job in jobs.items():
+            folder.parent.mkdir(parents=True, exist_ok=True)
+            with contextlib.suppress(Timeout), FileLock(f"{folder}.lock", timeout=wait):
+                job()

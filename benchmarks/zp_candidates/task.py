@@ -9,7 +9,7 @@ import torch
 from fairseq.data import FairseqDataset
 from fairseq.tasks import register_task
 
-from zp_dc_fairseq.host.datasets import Pairs, Part, ids_of
+from zp_dc_fairseq.host.datasets import Pairs, Part, Rows, ids_of
 from zp_dc_fairseq.tasks.config import setting
 from zp_dc_fairseq.tasks.zp_augmented_translation import ZeroPronounConfig, ZeroPronounTask
 from zp_dc_fairseq.zero_pronoun.dropping import Drop, Dropper, delete
@@ -39,7 +39,7 @@ class Rewritten(FairseqDataset):
 
 @dataclass
 class CandidateConfig(ZeroPronounConfig):
-    idea: Optional[str] = setting("subjects, matched, natural, tag or context")
+    idea: Optional[str] = setting("subjects, matched, natural, tag, context or repeat")
 
 
 @register_task("zp_candidate", dataclass=CandidateConfig)
@@ -50,6 +50,8 @@ class CandidateTask(ZeroPronounTask):
         return super().dropper()
 
     def training_set(self, stock: Any, parts: List[Part]) -> Any:
+        if self.cfg.idea == "repeat":
+            return self._natural_omissions_twice(stock)
         pairs = super().training_set(stock, parts)
         if self.cfg.idea in ("matched", "natural"):
             pairs.probability = self._probabilities(pairs)
@@ -59,6 +61,18 @@ class CandidateTask(ZeroPronounTask):
             rows[pairs.originals :] = map(rewrite, rows[pairs.originals :])
             Pairs.__init__(pairs, stock, Rewritten(rows, self.src_dict.eos()), pairs.tgt)
         return pairs
+
+    def _natural_omissions_twice(self, stock: Any) -> Any:
+        source, target = self.vocabularies
+        natural = [
+            i
+            for i in range(len(stock))
+            if omitted_pronouns(
+                source.decode(ids_of(stock.src[i])), target.decode(ids_of(stock.tgt[i]))
+            )
+        ]
+        rows = np.array([*range(len(stock)), *natural])
+        return Pairs(stock, Rows(stock.src, rows), Rows(stock.tgt, rows))
 
     def _tag(self, ids: List[int]) -> List[int]:
         return [self.src_dict.bos(), *ids]

@@ -29,8 +29,7 @@ class PronounF1:
 
     def score(self, hypotheses: Sequence[str]) -> dict[str, Any]:
         """Later outputs are tested against the first."""
-        found = self._mark(hypotheses)[self._rows]
-        statistics = np.hstack([found & self._expected, found, self._expected])
+        statistics = self.statistics(hypotheses)
         right, written, expected = np.split(statistics.sum(axis=0), 3)
         report: dict[str, Any] = {"sentences": len(self)}
         report["by_pronoun"] = {
@@ -43,23 +42,28 @@ class PronounF1:
             for i, pronoun in enumerate(PRONOUNS)
             if expected[i]
         }
-        for name, score in (("f1", _micro), ("macro_f1", _macro)):
+        for name, score in (("f1", micro_f1), ("macro_f1", macro_f1)):
             own = Bootstrap(statistics, score)
             report[name] = own.estimate()._asdict()
             if self._baseline.setdefault(name, own) is not own:
                 report[name]["difference"] = own.minus(self._baseline[name])._asdict()
         return report
 
+    def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
+        """For each sentence, the pronouns that are right, those written and those expected."""
+        found = self._mark(hypotheses)[self._rows]
+        return np.hstack([found & self._expected, found, self._expected])
+
     def _mark(self, translations: Sequence[str]) -> np.ndarray:
         omitted = map(omitted_pronouns, self._sources, translations)
         return np.array([[pronoun in own for pronoun in PRONOUNS] for own in omitted], dtype=bool)
 
 
-def _micro(sums: np.ndarray) -> float:
+def micro_f1(sums: np.ndarray) -> float:
     right, written, expected = (part.sum() for part in np.split(sums, 3))
     return float(2 * right / (written + expected))
 
 
-def _macro(sums: np.ndarray) -> float:
+def macro_f1(sums: np.ndarray) -> float:
     right, written, expected = np.split(sums, 3)
     return float((2 * right[expected > 0] / (written + expected)[expected > 0]).mean())

@@ -44,21 +44,21 @@ class Quality:
     def score(self, hypotheses: Sequence[str]) -> tuple[dict[str, Any], list[float]]:
         """Figures by bucket, and each sentence's chrF. The first output is the baseline."""
         report: dict[str, Any] = {name: {} for name, rows in self.rows.items() if rows.any()}
-        statistics = {
-            name: np.array(metric._extract_corpus_statistics(hypotheses, None))
-            for name, metric in self._metrics.items()
-        }
+        statistics = {name: self.statistics(name, hypotheses) for name in self._metrics}
         for bucket, figures in report.items():
             for name in self._metrics:
-                own = Bootstrap(statistics[name][self.rows[bucket]], self._scorer(name))
+                own = Bootstrap(statistics[name][self.rows[bucket]], self.scorer(name))
                 figures[name] = own.estimate()._asdict()
                 baseline = self._baseline.setdefault((bucket, name), own)
                 if baseline is not own:
                     figures[name]["difference"] = own.minus(baseline)._asdict()
             output, reference = statistics["bleu"][self.rows[bucket], :2].sum(axis=0)
             figures["length_ratio"] = float(output / max(reference, 1))
-        return report, list(map(self._scorer("chrf"), statistics["chrf"]))
+        return report, list(map(self.scorer("chrf"), statistics["chrf"]))
 
-    def _scorer(self, name: str) -> Any:
+    def statistics(self, name: str, hypotheses: Sequence[str]) -> np.ndarray:
+        return np.array(self._metrics[name]._extract_corpus_statistics(hypotheses, None))
+
+    def scorer(self, name: str) -> Any:
         compute = self._metrics[name]._compute_score_from_stats
         return lambda sums: float(compute([int(value) for value in sums]).score)

@@ -53,15 +53,15 @@ class Bootstrap:
         count = len(statistics)
         self.value = score(statistics.sum(axis=0))
         draws = (random.integers(count, size=count) for _ in range(RESAMPLES))
-        self._samples = np.array(
+        self.samples = np.array(
             [score(np.bincount(rows, minlength=count) @ statistics) for rows in draws]
         )
 
     def estimate(self) -> Estimate:
-        return Estimate(self.value, *_interval(self._samples))
+        return Estimate(self.value, *_interval(self.samples))
 
     def minus(self, other: Bootstrap) -> Difference:
-        observed, samples = self.value - other.value, self._samples - other._samples
+        observed, samples = self.value - other.value, self.samples - other.samples
         # How often a difference this large arises once the resamples are centred on none.
         extreme = int((np.abs(samples - samples.mean()) >= abs(observed)).sum())
         return Difference(observed, *_interval(samples), (extreme + 1) / (RESAMPLES + 1))
