@@ -87,6 +87,8 @@ def test_a_file_that_cannot_be_read_gives_no_output(tmp_path):
     assert done.out == "" and "in, line 2" in done.err and done.status == 1
     assert run("zp-dc drop --encoding cp932", tmp_path / "in").lines == ["fine", "行く。"]
     assert "Cannot read" in refused("zp-dc drop", tmp_path / "none")
+    message = refused("zp-dc drop --encoding cp932 --lexicon", tmp_path / "in")
+    assert "in, line 2" in message and "--encoding does not apply" in message
 
 
 def test_segment_with_trees(tmp_path):
@@ -126,6 +128,7 @@ def test_prepare_writes_document_ids_and_keeps_japanese_punctuation(sample, tmp_
     assert "left out 1 pairs" in done.err and "train 24" in done.err and done.out == ""
     model = load_sentencepiece(tmp_path / "d/sentencepiece.bpe.model")
     assert model.decode(model.encode("本当？\u3000（はい）")) == "本当？ （はい）"
+    assert str(tmp_path).encode() not in model.model
 
 
 def test_prepare_leaves_nothing_after_a_mistake(sample, data, tmp_path):

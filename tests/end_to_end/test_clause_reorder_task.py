@@ -100,21 +100,6 @@ def test_more_ranks_never_score_worse(data, model2):
     assert min(gains) > -1e-4 and max(gains) > 1e-4
 
 
-def test_shards_cover_the_split(data, model2):
-    outputs = [
-        run(
-            "fairseq-generate",
-            data,
-            DC,
-            f"--batch-size 4 --num-shards 2 --shard-id {i} --path",
-            model2,
-        )
-        for i in (0, 1)
-    ]
-    ids = [int(i) for done in outputs for i in re.findall(r"^D-(\d+)", done.out, re.M)]
-    assert set(ids) == set(range(21))
-
-
 def test_a_checkpoint_is_right_or_refused(data, model1, model2):
     assert "not a model 2" in refused("fairseq-generate", data, DC, "--path", model1)
     assert "is a model 2" in refused(

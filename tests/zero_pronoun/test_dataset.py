@@ -136,6 +136,12 @@ def test_it_stops_and_says_why(data, flags, message):
         load(data, flags)
 
 
+def test_without_dropping_nothing_need_be_droppable(data, tmp_path):
+    lexicon = write_lines(tmp_path / "lexicon", ["拙者\t1"])
+    _, dataset = load(data, "--zp-drop-prob 0", ["--zp-lexicon", lexicon])
+    assert sorted(dataset.ordered_indices()) == list(range(600))
+
+
 @pytest.mark.parametrize("pieces", [110, 140])
 def test_the_wrong_subword_model(sample, data, tmp_path, pieces):
     run(

@@ -11,14 +11,14 @@ from typing import Any, Sequence
 
 import torch
 from fairseq.models.transformer import TransformerModelBase
-from filelock import FileLock
 
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.host import engine
 from zp_dc_fairseq.host.engine import Guidance, Hypothesis, OutputLimit
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 from zp_dc_fairseq.storage.atomic import atomic_folder
-from zp_dc_fairseq.storage.cache import digest, digest_files
+from zp_dc_fairseq.storage.cache import ANOTHER_CACHE, digest, digest_files
+from zp_dc_fairseq.storage.locks import lock
 
 logger = logging.getLogger(__name__)
 
@@ -121,8 +121,7 @@ def _converted(library: Any, model: Any, vocabulary: Vocabulary, cache: Path) ->
         weights.update(tensor.detach().cpu().numpy().tobytes())
     key = digest([_FORMAT, library.__version__, weights.hexdigest(), _architecture(model)])
     folder = cache / f"ctranslate2-{key}"
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(f"{folder}.lock"):
+    with lock(folder.with_suffix(".lock"), ANOTHER_CACHE):
         if not _is_whole(folder):
             logger.info("converting the model for CTranslate2, into %s", folder)
             shutil.rmtree(folder, ignore_errors=True)

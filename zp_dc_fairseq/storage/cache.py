@@ -13,19 +13,16 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Callable, Iterable, Sequence
+from typing import Any, Callable, Iterable, Sequence
 
-from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.storage.locks import lock
 from zp_dc_fairseq.storage.table import DamagedTable, Table, concatenate, write_rows
 
 logger = logging.getLogger(__name__)
 
-# Importing fairseq-fixed turns debug logging on, and filelock would log every step.
-logging.getLogger("filelock").setLevel(logging.INFO)
-
+ANOTHER_CACHE = "Set ZP_DC_CACHE to a folder that you can write."
 _LOCKS = 64
 _LOG_SECONDS = 30
 
@@ -116,7 +113,7 @@ class Cache:
                     try:
                         self._ensure(start, wait)
                         progress.update(self._stop(start) - start)
-                    except Timeout:
+                    except TimeoutError:
                         taken.append(start)
                 missing = taken
 
@@ -146,17 +143,8 @@ class Cache:
     def _stop(self, start: int) -> int:
         return min(start + self._starts.step, self._count)
 
-    def _lock(self, name: str, wait: bool = True) -> FileLock:
-        path = self._work / f"{name}.lock"
-        try:
-            self._work.mkdir(parents=True, exist_ok=True)
-            path.touch()
-        except OSError as error:
-            raise UserError(
-                f"Cannot write the cache in {self.path.parent}: {error.strerror}. "
-                "Set ZP_DC_CACHE to a folder that you can write."
-            ) from None
-        return FileLock(str(path), timeout=-1 if wait else 0)
+    def _lock(self, name: str, wait: bool = True) -> Any:
+        return lock(self._work / f"{name}.lock", ANOTHER_CACHE, wait)
 
 
 def _open(path: Path) -> Table | None:

@@ -27,6 +27,8 @@ class PluginConfig(TranslationConfig):
     cpu: bool = II("common.cpu")
     fp16: bool = II("common.fp16")
     max_tokens: Optional[int] = II("dataset.max_tokens")
+    generation_shards: int = II("dataset.num_shards")
+    generation_shard: int = II("dataset.shard_id")
     post_process: Optional[str] = II("common_eval.post_process")
     score_reference: bool = II("generation.score_reference")
 

@@ -38,12 +38,13 @@ class PluginTask(TranslationTask):
         self.japanese_target = language_of(cfg.target_lang) == "ja"
         self.max_source = cfg.max_source_positions - 1
         # fairseq adds to `tgt_dict` as it runs, and clause_reorder to both.
-        self.plain_dictionaries = tuple(load_dictionary(self.dictionary_path(i)) for i in (0, 1))
+        self.plain_dictionaries = copy.deepcopy((src_dict, tgt_dict))
         self.record: Dict[str, Any] = {}
         self.settings = self._resolve_settings()
         self._incoming: Dict[str, Any] = {}
         self._loaded = 0
         self._has_criterion = self._building = False
+        self._shard = 0, 1
 
     @classmethod
     def setup_task(cls, cfg: Any, **kwargs: Any) -> Any:
@@ -174,12 +175,32 @@ class PluginTask(TranslationTask):
         folder = Path(folders[(epoch - 1) % len(folders) if is_train else 0])
         stock, parts = self.load_parts(folder, split, combine)
         # Only fairseq-generate and fairseq-validate pass `task_cfg`, and only one has a criterion.
+        generates = "task_cfg" in kwargs and not self._has_criterion
+        if generates:
+            self._choose_shard(len(stock))
         if "task_cfg" not in kwargs and is_train:
             self.datasets[split] = self.training_set(stock, parts)
-        elif "task_cfg" not in kwargs or self._has_criterion or self.cfg.score_reference:
-            self.datasets[split] = self.scoring_set(stock, parts)
-        else:
+        elif generates and not self.cfg.score_reference:
             self.datasets[split] = self.decoding_set(stock, parts[0])
+        else:
+            self.datasets[split] = self.scoring_set(stock, parts)
+
+    def _choose_shard(self, lines: int) -> None:
+        """fairseq-generate takes --num-shards and ignores it: each shard would print every line."""
+        self._shard = shard, shards = (
+            self.cfg.generation_shard or 0,
+            self.cfg.generation_shards or 1,
+        )
+        if not 0 <= shard < shards <= max(lines, 1):
+            raise UserError(
+                f"There is no shard {shard} of {shards}. --shard-id counts from 0, and "
+                f"--num-shards can be at most the split's {lines} lines."
+            )
+
+    def filter_indices_by_size(self, indices: Any, *args: Any, **kwargs: Any) -> Any:
+        shard, shards = self._shard
+        own = indices[indices % shards == shard] if shards > 1 else indices
+        return super().filter_indices_by_size(own, *args, **kwargs)
 
     def load_parts(self, folder: Path, split: str, combine: bool) -> Tuple[Any, List[Part]]:
         """The split as the stock task loads it, and its parts."""

@@ -11,7 +11,7 @@ import re
 import sys
 import zlib
 from pathlib import Path
-from typing import IO, Any, Iterable, Iterator
+from typing import IO, Any, Iterable, Iterator, NamedTuple
 
 from zp_dc_fairseq.errors import UserError
 
@@ -23,15 +23,16 @@ def name_of(path: str | Path | None) -> str:
     return "standard input" if path in (None, "-") else str(path)
 
 
-def read_lines(path: str | Path | None, encoding: str = "utf-8") -> Iterator[str]:
+def read_lines(path: str | Path | None, encoding: str | None = None) -> Iterator[str]:
     """Yield the lines of a file (`.gz` too), or of standard input, without BOM or line end.
 
     Only LF ends a line. CR, U+0085 and U+2028 do not, or a corpus would slip out of line.
+    `encoding` is the value of `--encoding`, for the files that it applies to; the others are UTF-8.
     """
     name, number = name_of(path), 0
     try:
         with _open(path) as raw:
-            text = io.TextIOWrapper(raw, encoding, "surrogateescape", newline="\n")
+            text = io.TextIOWrapper(raw, encoding or "utf-8", "surrogateescape", newline="\n")
             try:
                 for number, line in enumerate(text, 1):
                     if _UNDECODED.search(line):
@@ -70,6 +71,22 @@ def chunks(lines: Iterable[str], size: int) -> Iterator[list[str]]:
         yield chunk
 
 
+class Chunk(NamedTuple):
+    first: int
+    """The place of its first line in the file, counted from 0."""
+    lines: list[str]
+    usable: list[str]
+    """The same lines, with each refused one empty."""
+    refusals: list[str | None]
+
+
+def screened_chunks(lines: Iterable[str], size: int) -> Iterator[Chunk]:
+    for first, chunk in zip(itertools.count(0, size), chunks(lines, size)):
+        refusals = [length_refusal(line, n) for n, line in enumerate(chunk, first + 1)]
+        usable = ["" if refusal else line for line, refusal in zip(chunk, refusals)]
+        yield Chunk(first, chunk, usable, refusals)
+
+
 def length_refusal(line: str, number: int) -> str | None:
     if len(line) <= MAX_LINE_CHARS:
         return None
@@ -91,7 +108,12 @@ def _open(path: str | Path | None) -> contextlib.AbstractContextManager[IO[bytes
     return opener(path, "rb")
 
 
-def _wrong_encoding(name: str, number: int, encoding: str) -> UserError:
+def _wrong_encoding(name: str, number: int, encoding: str | None) -> UserError:
+    if encoding is None:
+        return UserError(
+            f"{name}, line {number}: not utf-8 text. Save the file as UTF-8: --encoding does not "
+            "apply to it."
+        )
     return UserError(
         f"{name}, line {number}: not {encoding} text. Save the file as UTF-8, or name its "
         "encoding with --encoding (such as cp932, euc-jp or utf-16)."

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import logging
+import os
 import re
 import shutil
 import sys
@@ -22,6 +23,7 @@ from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, SentencePiece, load_
 logger = logging.getLogger(__name__)
 
 _SUBWORD_SAMPLE = 2_000_000
+_RULES = "spaces.tsv"
 
 
 @dataclass(frozen=True)
@@ -75,9 +77,8 @@ def prepare(
                         if split == "train":
                             seen.update(pieces)
 
-        from zp_dc_fairseq.host.preprocess import (
-            binarize,
-        )  # bad input is refused before torch loads
+        # Only now, so that bad input is refused before torch loads.
+        from zp_dc_fairseq.host.preprocess import binarize
 
         given = (reuse.srcdict, reuse.tgtdict or reuse.srcdict)
         binarize(scratch, folder, list(splits), languages, (source, target), given, seen, workers)
@@ -139,10 +140,11 @@ def _learn_subwords(
     if language_of(languages[1]) == "ja":
         # NFKC would teach the model to write ? and ( ) for ？ and （）, so only spaces are folded.
         spaces = [c for c in range(1, sys.maxunicode) if chr(c).isspace() and c != 0x20]
-        rules = scratch / "spaces.tsv"
-        rules.write_text("".join(f"{c:X}\t20\n" for c in spaces), encoding="ascii")
-        normalisation["normalization_rule_tsv"] = str(rules)
-    model = io.BytesIO()
+        (scratch / _RULES).write_text("".join(f"{c:X}\t20\n" for c in spaces), encoding="ascii")
+        normalisation["normalization_rule_tsv"] = _RULES
+    model, origin = io.BytesIO(), os.getcwd()
+    # The model keeps the rules' path, and it travels in checkpoints and exports.
+    os.chdir(scratch)
     try:
         spm.SentencePieceTrainer.train(
             sentence_iterator=(x for lang in languages for x in read_lines(text / f"train.{lang}")),
@@ -161,4 +163,6 @@ def _learn_subwords(
                 f"Give more than {needed.group(1)}."
             ) from None
         raise UserError(f"SentencePiece could not learn from the training text: {error}") from None
+    finally:
+        os.chdir(origin)
     return SentencePiece(model.getvalue())

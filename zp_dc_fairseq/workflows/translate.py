@@ -15,7 +15,7 @@ from zp_dc_fairseq.host.datasets import ids_of
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.tasks.clause_reorder import ClauseReorderTask
 from zp_dc_fairseq.text.alignment import locate
-from zp_dc_fairseq.text.lines import chunks, length_refusal
+from zp_dc_fairseq.text.lines import screened_chunks
 from zp_dc_fairseq.workflows.loading import System
 
 logger = logging.getLogger(__name__)
@@ -53,10 +53,7 @@ class Translator:
         self._task.new_document()
         if count is not None and self._divider and self._divider.parser:
             self._divider.parser.expect(count)
-        first = 0
-        for chunk in chunks(lines, buffer_size):
-            refusals = [length_refusal(line, n) for n, line in enumerate(chunk, first + 1)]
-            usable = ["" if refusal else line for line, refusal in zip(chunk, refusals)]
+        for first, chunk, usable, refusals in screened_chunks(lines, buffer_size):
             if first == 0:
                 self._check_language(usable)
             sources = list(map(self._system.encode, usable))
@@ -65,7 +62,6 @@ class Translator:
             for line, (best, *_), refusal in zip(chunk, found, refusals):
                 text = self._system.display(ids_of(best["tokens"]))
                 yield Translation(line, text, best.get("trace"), refusal)
-            first += len(chunk)
 
     def _check_language(self, lines: list[str]) -> None:
         if self._divider:

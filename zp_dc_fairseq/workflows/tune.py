@@ -7,11 +7,10 @@ import logging
 from pathlib import Path
 from typing import Any, Sequence
 
-from filelock import FileLock, Timeout
-
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.registration import PACKAGE_FOLDER
 from zp_dc_fairseq.storage.cache import digest
+from zp_dc_fairseq.storage.locks import lock
 from zp_dc_fairseq.storage.versions import check_version
 from zp_dc_fairseq.workflows.commands import run_command
 from zp_dc_fairseq.zero_pronoun import dropouts
@@ -30,11 +29,10 @@ def tune(data: str, out: Path, train_flags: Sequence[str], trials: int, seed: in
     for flag in (flag.split("=")[0] for flag in train_flags):
         if flag in _RESERVED:
             raise UserError(f"zp-dc tune sets {flag} itself. Leave it out.")
-    out.mkdir(parents=True, exist_ok=True)
     try:
-        with FileLock(str(out / "lock"), timeout=0):
+        with lock(out / "lock", "Choose another --out.", wait=False):
             return _search(optuna, data, out, list(train_flags), trials, seed)
-    except Timeout:
+    except TimeoutError:
         raise UserError(f"Another zp-dc tune is running in {out}. Wait for it.") from None
 
 

@@ -41,9 +41,12 @@ class AugmentedPairs(Pairs):
         seed: int,
         cache: Path,
     ) -> None:
-        _check_source(parts, layout.vocabulary)
+        # With --zp-drop-prob 0, a control or context alone, nothing need be droppable.
+        if settings.probability:
+            _check_source(parts, layout.vocabulary)
         copies = {p.name: DroppedCopies(p, layout.vocabulary, dropper, cache) for p in parts}
-        _report(parts, list(copies.values()))
+        if settings.probability:
+            _report(parts, list(copies.values()))
         originals, dropped, targets, origins = [], [], [], []
         self.originals = 0
         for part in parts:

@@ -73,7 +73,7 @@ _PARTICLE = "particle"
 _HEADERS = {"person", "人称", "type", "kind"}
 
 
-def read_lexicon(path: str | Path, default: Lexicon, encoding: str = "utf-8") -> Lexicon:
+def read_lexicon(path: str | Path, default: Lexicon) -> Lexicon:
     """Read rows of a word and its person (1, 2 or 3) or `particle`.
 
     The file's pronouns replace the default's, and so do its particles if it has any.
@@ -81,7 +81,7 @@ def read_lexicon(path: str | Path, default: Lexicon, encoding: str = "utf-8") ->
     pronouns: dict[str, int] = {}
     particles: list[str] = []
     problem = None
-    for number, line in enumerate(read_lines(path, encoding), 1):
+    for number, line in enumerate(read_lines(path), 1):
         cells = [cell.strip('"') for cell in re.split(r"[\s,;|，]+", line) if cell]
         if not cells or cells[0].startswith("#"):
             continue
