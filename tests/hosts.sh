@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Build the other fairseq hosts under .hosts, install the plugin into each as docs/existing-setups.md
 # says, and run the tests there. `make test` covers fairseq-fixed on the default Python.
+# Without --short, the demo also runs from a wheel or a git URL of the last commit.
 # Usage: hosts.sh [--short] [HOST...]
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -10,8 +11,7 @@ if [ "${1:-}" = --short ]; then
   selection=(tests/end_to_end -k "(resume and not tune and not ranks) or three_ways or scores_equal")
   shift
 fi
-hosts=${*:-conda-0.12.3 pypi-0.12.2}
-if [ "${selection[0]}" = tests ] && [ $# = 0 ]; then hosts+=" python-3.12"; fi
+hosts=${*:-conda-0.12.3 pypi-0.12.2 python-3.12}
 
 build() {
   local create=(micromamba create --quiet --yes --channel conda-forge --prefix "$prefix")
@@ -32,6 +32,20 @@ build() {
 pip() { "$prefix/bin/python" -m pip install --quiet --no-warn-conflicts --root-user-action ignore "$@"; }
 versions() { "$prefix/bin/python" -m pip list --format freeze | grep -iE '^(fairseq|torch)(.fixed)?='; }
 
+installed_demo() (
+  package=git+file://$PWD
+  elsewhere=$(mktemp -d)
+  trap 'rm -rf "$elsewhere"' EXIT
+  cd "$elsewhere"
+  if [ "$1" != pypi-0.12.2 ]; then
+    "$prefix/bin/python" -m pip wheel --quiet --no-deps --no-build-isolation "$package"
+    package=$(echo ./*.whl)
+  fi
+  pip --no-deps --force-reinstall "$package"
+  [[ $("$prefix/bin/zp-dc" user-dir) = */site-packages/* ]]
+  "$prefix/bin/zp-dc" demo | grep 'such translations equal'
+)
+
 for host in $hosts; do
   prefix=$PWD/.hosts/$host
   if [ ! -e "$prefix/built" ]; then
@@ -40,8 +54,9 @@ for host in $hosts; do
     touch "$prefix/built"
   fi
   before=$(versions)
+  pip sentencepiece mecab-python3 unidic-lite 'sacrebleu[ja]>=2' filelock
+  if [ "${selection[0]}" = tests ]; then installed_demo "$host"; fi
   pip --no-deps --no-build-isolation --editable .
-  pip sentencepiece mecab-python3 unidic-lite 'sacrebleu[ja]' filelock
   pip pytest hypothesis subword-nmt
   [ "$(versions)" = "$before" ]
   echo "== $host:" $before
