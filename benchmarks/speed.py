@@ -17,7 +17,7 @@ import time
 from pathlib import Path
 from typing import Any, Callable, Iterator
 
-import zp_screening
+from sacrebleu.metrics import BLEU
 from small_model import (
     FINE_TUNING,
     FROM_SCRATCH,
@@ -28,18 +28,38 @@ from small_model import (
     save_result,
     train,
 )
+from zp_base import base_model
 
-from zp_dc_fairseq.evaluation.comparison import compare
+from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.evaluation.outputs import read_aligned
+from zp_dc_fairseq.host.vocabulary import Vocabulary, load_dictionary
 from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.storage.table import Table
 from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.text.subwords import load_sentencepiece
 from zp_dc_fairseq.workflows.commands import run_command
 from zp_dc_fairseq.zero_pronoun.contrastive_set import read_set
 
 PLUGIN = ["--user-dir", PACKAGE_FOLDER]
 ZP = [*PLUGIN, "--task", "zp_augmented_translation"]
+CORES = str(os.cpu_count())
+STAGES = ("imports", "parsing", "model 1", "model 2", "loading and the rest")
 Row = dict
+
+
+def script(name: str, *arguments: Any) -> str:
+    command = [sys.executable, Path(__file__).with_name(name), *arguments]
+    environment = {**os.environ, "OMP_NUM_THREADS": CORES}
+    done = subprocess.run([*map(str, command)], capture_output=True, env=environment)
+    if done.returncode:
+        raise RuntimeError(done.stderr.decode()[-2000:])
+    return done.stdout.decode()
+
+
+def bleu(lines: list[str], data: Path, split: str) -> float:
+    references = list(read_lines(data / f"text/{split}.ja"))
+    return BLEU(tokenize="ja-mecab").corpus_score(lines, [references]).score
 
 
 class Bench:
@@ -58,10 +78,7 @@ class Bench:
     # Models and data, made once
 
     def set_up(self) -> None:
-        self.zp.mkdir(exist_ok=True)
-        zp_screening.prepare(self.corpora, self.zp)
-        updates = zp_screening.BASE_UPDATES
-        self.base = train(self.zp / "mixed", self.zp / "base", updates, FROM_SCRATCH)
+        self.base = base_model(self.corpora, self.zp)
         kyoto = [self.corpora / f"kyoto_wiki/{name}.tsv.gz" for name in ("train", "dev", "test")]
         if not (self.dc / "data").exists():
             splits = ["--train", kyoto[0], "--valid", kyoto[1], "--test", kyoto[2]]
@@ -69,7 +86,7 @@ class Bench:
             run(self.dc, "zp-dc", "prepare", "-s", "en", "-t", "ja", *splits, *own)
         self.model1 = train(self.dc / "data", self.dc / "model1", 4000, FROM_SCRATCH)
         training, dev, test = ([p[:2] for p in read_corpus(path, "en", "ja")] for path in kyoto)
-        self.kyoto_train = training
+        self.kyoto_train, self.kyoto_test = training, test
         self.part = self.binarise(
             "part", "en", train=training[::15], valid=dev[::15], test=test[::6]
         )
@@ -102,27 +119,25 @@ class Bench:
     # Measuring
 
     def timed(self, *command: Any) -> tuple[float, str]:
-        """The whole process, on all cores, with no drafts cached."""
+        """The whole process, on all cores."""
+        start = time.perf_counter()
+        output = run_command(command, self.work / "commands.log", OMP_NUM_THREADS=CORES)
+        return time.perf_counter() - start, output
+
+    def profiled(self, *arguments: Any) -> tuple[dict[str, float], str]:
+        """The same for `zp-dc`, with no drafts cached, as seconds in each stage."""
         for table in self.cache.glob("drafts-*.rows"):
             table.unlink()
         start = time.perf_counter()
-        output = run_command(
-            command, self.work / "commands.log", OMP_NUM_THREADS=str(os.cpu_count())
+        output = script("speed_profile.py", self.work / "profile", *arguments)
+        total, stages = (
+            time.perf_counter() - start,
+            json.loads((self.work / "profile").read_bytes()),
         )
-        return time.perf_counter() - start, output
+        return {**stages, STAGES[-1]: total - sum(stages.values())}, output
 
     def probe(self, batches: int, data: Path, *flags: Any) -> dict[str, float]:
-        command = [
-            sys.executable,
-            Path(__file__).with_name("speed_probe.py"),
-            batches,
-            data,
-            *MODEL,
-        ]
-        done = subprocess.run([*map(str, (*command, *flags))], capture_output=True, text=True)
-        if done.returncode:
-            raise RuntimeError(done.stderr[-2000:])
-        return json.loads(done.stdout.splitlines()[-1])
+        return json.loads(script("speed_probe.py", batches, data, *MODEL, *flags).splitlines()[-1])
 
     def paired(self, ours: Callable[[], float], stock: Callable[[], float]) -> Row:
         """In turn, so that a drift in the machine's speed falls on both."""
@@ -138,7 +153,7 @@ class Bench:
             log = self.work / "training.log"
             log.unlink(missing_ok=True)
             command = ["fairseq-train", self.zp / "mixed", *MODEL, *FROM_SCRATCH, *flags, *task]
-            run_command(command, log, OMP_NUM_THREADS=str(os.cpu_count()))
+            run_command(command, log, OMP_NUM_THREADS=CORES)
             return statistics.mean(map(float, re.findall(r"wps=([\d.]+)", log.read_text())[1:]))
 
         found = self.paired(lambda: speed(*ZP), lambda: speed(*PLUGIN))
@@ -172,42 +187,66 @@ class Bench:
         }
 
     def drafts(self) -> Iterator[Row]:
-        pairs = self.kyoto_train[7::75]
+        pairs = self.kyoto_train[7::37]
         data = self.binarise("to-draft", "en", train=pairs)
         _, output = self.timed("zp-dc", "segment", *self.spacy, data / "text/train.en")
-        segments = [(part, "-") for line in output.splitlines() for part in line.split(" ||| ")]
+        divided = [line.split(" ||| ") for line in output.splitlines()]
+        segments = self.binarise("segments", "en", test=[(x, "-") for own in divided for x in own])
         search = "--beam 4 --nbest 4 --max-len-a 3 --max-len-b 10 --max-tokens 4000".split()
-        generate = [self.binarise("segments", "en", test=segments), *PLUGIN, "--path", self.model1]
-        stock = len(pairs) / self.timed("fairseq-generate", *generate, *search)[0]
-        draft = ["zp-dc", "draft", data, "--model1", self.model1, "--subsets", "train", *self.spacy]
+        seconds, output = self.timed(
+            "fairseq-generate", segments, *PLUGIN, "--path", self.model1, *search
+        )
+        found = iter(self.translations(segments, output))
+        joined = ["".join(next(found) for _ in own) for own in divided]
+        stock = {"stock": len(pairs) / seconds, "stock_bleu": bleu(joined, data, "train")}
+        draft = ["draft", data, "--model1", self.model1, "--subsets", "train", *self.spacy]
         # Stock is handed the segments, so ours parses, and converts model 1, before it is timed.
-        self.timed(*draft, *_ENGINES["CTranslate2, int8"], "--nbest", "1", "--draft-beam", "1")
+        self.profiled(*draft, *_ENGINES["CTranslate2, int8"], "--nbest", "1", "--draft-beam", "1")
+        subwords = load_sentencepiece(data / "sentencepiece.bpe.model")
+        display = Vocabulary(load_dictionary(data / "dict.ja.txt"), subwords).display
         for name, flags in _ENGINES.items():
-            ours = len(pairs) / self.timed(*draft, *flags)[0]
-            row = {"work": f"4-best drafts: {name}", "unit": "sentences/s"}
-            yield {**row, "target": "5x", "ours": ours, "stock": stock, "ratio": ours / stock}
+            profile, _ = self.profiled(*draft, *flags)
+            (table,) = map(Table, self.cache.glob("drafts-*.rows"))
+            best = (Division.from_row(table[i]).drafts[0] for i in range(len(table)))
+            ours = len(pairs) / sum(profile.values())
+            yield {
+                **{"work": f"4-best drafts: {name}", "unit": "sentences/s", "target": "5x"},
+                **{"ours": ours, **stock, "ratio": ours / stock["stock"], "profile": profile},
+                "bleu": bleu(["".join(map(display, own)) for own in best], data, "train"),
+            }
 
     def translation(self) -> Iterator[Row]:
-        texts = [str(self.part / f"text/test.{lang}") for lang in ("en", "ja")]
-
-        def measure(*command: Any) -> tuple[float, float]:
-            seconds, output = self.timed(*command, "--beam", "4", "--max-tokens", "4000")
-            (self.work / "output").write_text(output, encoding="utf-8")
-            sources, references, lines = read_aligned(*texts, [str(self.work / "output")], "utf-8")
-            report = compare(sources, references, [("", lines)]).report
-            return len(lines) / seconds, report["systems"][0]["buckets"]["all"]["bleu"]["value"]
-
-        stock, stock_bleu = measure("fairseq-generate", self.part, *PLUGIN, "--path", self.model1)
-        translate = ["zp-dc", "translate", self.part, texts[0], "--path"]
+        data = self.binarise("to-translate", "en", test=self.kyoto_test[::3])
+        search = "--beam 4 --max-tokens 4000".split()
+        seconds, output = self.timed(
+            "fairseq-generate", data, *PLUGIN, "--path", self.model1, *search
+        )
+        lines = self.translations(data, output)
+        stock = {"stock": len(lines) / seconds, "stock_bleu": bleu(lines, data, "test")}
+        translate = ["translate", data, *search, "--path"]
         alone = [self.model1, "--merge", "concat", "--split", "none"]
+        # Both models are converted once, before they are timed.
+        self.profiled(
+            *translate, self.model2, *_ENGINES["CTranslate2"], self.part / "text/valid.en"
+        )
         for system, flags in (("Parse, model 1, model 2", [self.model2]), ("Model 1 alone", alone)):
             for name in list(_ENGINES)[flags is alone :]:
-                ours, bleu = measure(*translate, *flags, *_ENGINES[name])
+                arguments = [*translate, *flags, *_ENGINES[name], data / "text/test.en"]
+                profile, output = self.profiled(*arguments)
+                ours = len(lines) / sum(profile.values())
                 yield {
-                    **{"work": f"{system}: {name}", "unit": "sentences/s"},
-                    **{"target": "" if flags is alone else "1.5x", "ratio": ours / stock},
-                    **{"ours": ours, "stock": stock, "bleu": bleu, "stock_bleu": stock_bleu},
+                    **{"work": f"{system}: {name}", "unit": "sentences/s", "ours": ours, **stock},
+                    **(
+                        {"target": ""} if flags is alone else {"target": "1.5x", "profile": profile}
+                    ),
+                    "ratio": ours / stock["stock"],
+                    "bleu": bleu(output.splitlines(), data, "test"),
                 }
+
+    def translations(self, data: Path, log: str) -> list[str]:
+        (self.work / "output").write_text(log, encoding="utf-8")
+        texts = [str(data / f"text/test.{lang}") for lang in ("en", "ja")]
+        return read_aligned(*texts, [str(self.work / "output")], "utf-8")[2]
 
     def scale(self) -> Iterator[Row]:
         for count in (100_000, 1_000_000):
@@ -250,8 +289,14 @@ def print_tables(results: dict[str, list[Row]]) -> None:
     for row in (row for part in PARTS[:-1] for row in results.get(part, [])):
         spread = " [{:.2f}, {:.2f}]".format(*row["range"]) if "range" in row else ""
         speeds = [f"{row['ours']:,.0f} {row['unit']}", f"{row['stock']:,.0f}"]
-        bleu = f"{row['bleu']:.1f} ({row['stock_bleu']:.1f})" if "bleu" in row else ""
-        rows.append([row["work"], *speeds, f"{row['ratio']:.2f}x{spread}", row["target"], bleu])
+        scores = f"{row['bleu']:.1f} ({row['stock_bleu']:.1f})" if "bleu" in row else ""
+        rows.append([row["work"], *speeds, f"{row['ratio']:.2f}x{spread}", row["target"], scores])
+    print_markdown(rows)
+    rows = [["Seconds", *(stage.capitalize() for stage in STAGES)]]
+    for row in (row for part in PARTS for row in results.get(part, []) if "profile" in row):
+        spent = (row["profile"].get(stage) for stage in STAGES)
+        rows.append([row["work"], *(f"{seconds:.1f}" if seconds else "" for seconds in spent)])
+    print()
     print_markdown(rows)
     rows = [["Start-up", "Pairs", "Stock", "First", "Later", "Peak MB: stock", "First", "Later"]]
     for row in results.get("scale", []):

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+import torch
 
 from tests.commands import refused, run
 from tests.toys import (
@@ -22,6 +23,8 @@ from tests.toys import (
     write_lines,
 )
 from zp_dc_fairseq.text.subwords import load_sentencepiece
+from zp_dc_fairseq.workflows.loading import load_system
+from zp_dc_fairseq.workflows.translate import Translator
 
 CLAUSE = "the teacher bought a book"
 TWO = "The doctor ate fish because the student wrote a letter."
@@ -226,6 +229,16 @@ def test_ctranslate2_agrees_with_fairseq(sample, data, model2, tmp_path):
     assert again.err.count("converting") == 1 and len(again.lines) == len(lines)
     ensemble = ["--path", f"{model2}:{model2}"]
     assert "ensemble" in refused("zp-dc translate --engine ctranslate2", data, ensemble)
+
+
+def test_ctranslate2_leaves_torch_its_threads(data, model2):
+    pytest.importorskip("ctranslate2")
+    torch.set_num_threads(2)
+    try:
+        system = load_system(str(data), str(model2), ["--dc-engine=ctranslate2"])
+        assert all(Translator(system).translate([TWO])) and torch.get_num_threads() == 2
+    finally:
+        torch.set_num_threads(1)
 
 
 @pytest.mark.parametrize("model", [LSTM, [*TRANSFORMER, "--decoder-attention-heads", "4"]])

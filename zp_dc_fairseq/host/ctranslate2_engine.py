@@ -49,7 +49,7 @@ class CTranslate2Engine:
         library = require("ctranslate2", "The ctranslate2 engine")
         _check_search(search, models)
         self.max_source = engine.max_source(models)
-        self._eos, self._max_tokens = vocabulary.eos, max_tokens
+        self._eos = vocabulary.eos
         self._limit = limit or (lambda n: int(search.max_len_a * (n + 1) + search.max_len_b))
         self._max_target = models[0].max_positions()[1] - 1
         self._options = {
@@ -60,15 +60,16 @@ class CTranslate2Engine:
             "no_repeat_ngram_size": getattr(search, "no_repeat_ngram_size", 0),
         }
         weight = next(models[0].parameters())
+        self._max_tokens = max_tokens if weight.is_cuda else min(max_tokens, engine.CPU_MAX_TOKENS)
         precision = "float16" if weight.is_cuda and weight.dtype == torch.half else "float32"
-        self._translator = library.Translator(
-            str(_converted(library, models[0], vocabulary, cache)),
+        self._translator = _open(
+            library,
+            _converted(library, models[0], vocabulary, cache),
             device=weight.device.type,
             device_index=weight.device.index or 0,
             compute_type=f"int8_{precision}" if int8 else precision,
             # On a CPU, a batch for each core is faster than all cores on each batch.
             inter_threads=1 if weight.is_cuda else torch.get_num_threads(),
-            intra_threads=1,
         )
 
     def decode(
@@ -96,6 +97,14 @@ class CTranslate2Engine:
             ]
             for result in results
         ]
+
+
+def _open(library: Any, folder: Path, **options: Any) -> Any:
+    """CTranslate2 sets OpenMP's thread count, which is torch's too, and would leave it at one."""
+    threads = torch.get_num_threads()
+    translator = library.Translator(str(folder), intra_threads=1, **options)
+    torch.set_num_threads(threads)
+    return translator
 
 
 def _names(ids: Sequence[int]) -> list[str]:
@@ -183,7 +192,7 @@ def _check_conversion(library: Any, model: Any, vocabulary: Vocabulary, folder: 
     tokens = engine.padded([probe], vocabulary, torch.device("cpu"))
     output = model(tokens, torch.tensor([tokens.size(1)]), tokens.roll(1, dims=1))
     expected = model.get_normalized_probs(output, log_probs=True)[0].gather(1, tokens.T)[:, 0]
-    translator = library.Translator(str(folder), compute_type="float32", intra_threads=1)
+    translator = _open(library, folder, compute_type="float32")
     found = translator.score_batch([_names(probe)], [_names(probe)])[0].log_probs
     if not torch.allclose(torch.tensor(found), expected, atol=0.02):
         raise UserError(f"This Transformer has an option that CTranslate2 lacks. {_ADVICE}")

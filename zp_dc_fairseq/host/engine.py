@@ -20,6 +20,9 @@ OutputLimit = Callable[[int], int]
 """The most tokens that a source of this length may give."""
 
 DEFAULT_MAX_TOKENS = 4000
+CPU_MAX_TOKENS = 1000
+"""The scores of a larger batch outgrow a CPU's cache, and it runs slower."""
+
 _FAIRSEQ_LIMIT = 200
 # Memory also grows with the number of sentences, however short they are.
 _MIN_COST = 16
