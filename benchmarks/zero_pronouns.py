@@ -15,11 +15,11 @@ from typing import Any, Sequence
 import numpy as np
 from small_model import print_markdown, save_result, share
 from zp_base import COMMON_PRONOUNS, base_model
-from zp_systems import SYSTEMS, System
+from zp_systems import FINALISTS, SYSTEMS, System
 
 from zp_dc_fairseq.evaluation.contrastive import Accuracy
 from zp_dc_fairseq.evaluation.outputs import read_aligned
-from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1, micro_f1
+from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1
 from zp_dc_fairseq.evaluation.quality import Quality
 from zp_dc_fairseq.evaluation.significance import RESAMPLES, Bootstrap, wilson
 from zp_dc_fairseq.evaluation.tables import difference, with_interval
@@ -31,7 +31,8 @@ COLUMNS = {
     "macro": "Macro",
     "common_macro": "Macro: I, you, we",
     "control": "Shuffled sources",
-    "pronoun_f1": "Pronoun F1",
+    "f1": "Pronoun F1",
+    "all_sentences_f1": "F1, all sentences",
 }
 
 
@@ -49,7 +50,7 @@ def measure(work: Path, folder: Path, split: str) -> dict[str, Bootstrap]:
         "accuracy": Accuracy(items, scores).accuracy(),
         "macro": Accuracy(items, scores).macro(),
         "common_macro": Accuracy(*zip(*common)).macro(),
-        "pronoun_f1": Bootstrap(PronounF1(sources, references).statistics(output), micro_f1),
+        **PronounF1(sources, references).resample(output),
     }
 
 
@@ -111,15 +112,16 @@ def main() -> None:
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     args = parser.parse_args()
     work = args.work.resolve()
+    systems = FINALISTS if args.split == "dev" else SYSTEMS
     base_model(args.data_dir, work)
     share(
         {
             system.folder(work, seed): functools.partial(system.score, work, seed, args.split)
-            for system in SYSTEMS
+            for system in systems
             for seed in system.seeds
         }
     )
-    results = figures(work, SYSTEMS, args.split)
+    results = figures(work, systems, args.split)
     save_result(f"zero_pronouns_{args.split}", results)
     print_tables(results)
 

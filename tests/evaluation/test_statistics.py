@@ -51,6 +51,12 @@ def test_pronoun_f1_counts_only_omissions():
     assert report["by_pronoun"]["I"] == {"count": 1, "precision": 0.5, "recall": 1, "f1": 2 / 3}
 
 
+def test_needless_pronouns_cost_only_over_all_sentences():
+    measure = PronounF1(["行く。", "雨だ。"], ["I'll go.", "It is raining."])
+    report = measure.score(["I go.", "We have rain."])
+    assert (report["f1"]["value"], report["all_sentences_f1"]["value"]) == (1, 2 / 3)
+
+
 def test_figures_are_sacrebleus_own_in_each_bucket():
     references = [pair.source for pair in pairs(40, 1)]
     output = [text.replace("を", "が") if i % 3 else text[:-3] for i, text in enumerate(references)]

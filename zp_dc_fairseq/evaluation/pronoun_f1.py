@@ -14,23 +14,22 @@ from zp_dc_fairseq.zero_pronoun.omission import omitted_pronouns
 class PronounF1:
     """Over the sentences whose reference has a pronoun that the source omits.
 
-    A pronoun counts once for a sentence, in any of its forms.
+    A pronoun counts once for a sentence, in any of its forms. Writing more pronouns raises that F1,
+    so its control is the F1 over all sentences, where a needless one costs precision.
     """
 
     def __init__(self, sources: Sequence[str], references: Sequence[str]) -> None:
         self._sources = sources
-        expected = self._mark(references)
-        self._rows = expected.any(axis=1)
-        self._expected = expected[self._rows]
+        self._expected = self._mark(references)
+        self._rows = self._expected.any(axis=1)
         self._baseline: dict[str, Bootstrap] = {}
 
     def __len__(self) -> int:
-        return len(self._expected)
+        return int(self._rows.sum())
 
     def score(self, hypotheses: Sequence[str]) -> dict[str, Any]:
         """Later outputs are tested against the first."""
-        statistics = self.statistics(hypotheses)
-        right, written, expected = np.split(statistics.sum(axis=0), 3)
+        right, written, expected = np.split(self._statistics(hypotheses)[self._rows].sum(axis=0), 3)
         report: dict[str, Any] = {"sentences": len(self)}
         report["by_pronoun"] = {
             pronoun: {
@@ -42,16 +41,23 @@ class PronounF1:
             for i, pronoun in enumerate(PRONOUNS)
             if expected[i]
         }
-        for name, score in (("f1", micro_f1), ("macro_f1", macro_f1)):
-            own = Bootstrap(statistics, score)
+        for name, own in self.resample(hypotheses).items():
             report[name] = own.estimate()._asdict()
             if self._baseline.setdefault(name, own) is not own:
                 report[name]["difference"] = own.minus(self._baseline[name])._asdict()
         return report
 
-    def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
+    def resample(self, hypotheses: Sequence[str]) -> dict[str, Bootstrap]:
+        statistics = self._statistics(hypotheses)
+        return {
+            "f1": Bootstrap(statistics[self._rows], _micro),
+            "macro_f1": Bootstrap(statistics[self._rows], _macro),
+            "all_sentences_f1": Bootstrap(statistics, _micro),
+        }
+
+    def _statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """For each sentence, the pronouns that are right, those written and those expected."""
-        found = self._mark(hypotheses)[self._rows]
+        found = self._mark(hypotheses)
         return np.hstack([found & self._expected, found, self._expected])
 
     def _mark(self, translations: Sequence[str]) -> np.ndarray:
@@ -59,11 +65,11 @@ class PronounF1:
         return np.array([[pronoun in own for pronoun in PRONOUNS] for own in omitted], dtype=bool)
 
 
-def micro_f1(sums: np.ndarray) -> float:
+def _micro(sums: np.ndarray) -> float:
     right, written, expected = (part.sum() for part in np.split(sums, 3))
-    return float(2 * right / (written + expected))
+    return float(2 * right / max(written + expected, 1))
 
 
-def macro_f1(sums: np.ndarray) -> float:
+def _macro(sums: np.ndarray) -> float:
     right, written, expected = np.split(sums, 3)
     return float((2 * right[expected > 0] / (written + expected)[expected > 0]).mean())

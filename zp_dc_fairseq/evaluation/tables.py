@@ -39,11 +39,14 @@ def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
 
     pronouns = systems[0]["pronouns"]
     if pronouns:
-        rows = [["", "F1 [95%]", *against, "macro F1 [95%]", *against]]
+        rows = [
+            ["", "F1 [95%]", *against, "macro F1 [95%]", *against, "F1, all sentences", *against]
+        ]
         by_pronoun = [["", *(f"{p} ({own['count']})" for p, own in pronouns["by_pronoun"].items())]]
         for system in systems:
             own = system["pronouns"]
-            rows.append([system["name"], *cells(own["f1"], 100), *cells(own["macro_f1"], 100)])
+            names = ("f1", "macro_f1", "all_sentences_f1")
+            rows.append([system["name"], *(cell for n in names for cell in cells(own[n], 100))])
             triples = (
                 "/".join(f"{100 * one[name]:.0f}" for name in ("precision", "recall", "f1"))
                 for one in own["by_pronoun"].values()
