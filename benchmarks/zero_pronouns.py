@@ -15,7 +15,7 @@ from typing import Any, Sequence
 import numpy as np
 from small_model import print_markdown, save_result, share
 from zp_base import COMMON_PRONOUNS, base_model
-from zp_systems import FINALISTS, SYSTEMS, System
+from zp_systems import SYSTEMS, System
 
 from zp_dc_fairseq.evaluation.contrastive import Accuracy
 from zp_dc_fairseq.evaluation.outputs import read_aligned
@@ -112,16 +112,15 @@ def main() -> None:
     parser.add_argument("--split", choices=("dev", "test"), default="test")
     args = parser.parse_args()
     work = args.work.resolve()
-    systems = FINALISTS if args.split == "dev" else SYSTEMS
     base_model(args.data_dir, work)
     share(
         {
             system.folder(work, seed): functools.partial(system.score, work, seed, args.split)
-            for system in systems
+            for system in SYSTEMS
             for seed in system.seeds
         }
     )
-    results = figures(work, systems, args.split)
+    results = figures(work, SYSTEMS, args.split)
     save_result(f"zero_pronouns_{args.split}", results)
     print_tables(results)
 

@@ -8,9 +8,10 @@ from typing import NamedTuple
 from filelock import FileLock
 from small_model import decaying, run, train
 
+from zp_dc_fairseq.registration import PACKAGE_FOLDER
+
 ZP = "--task zp_augmented_translation"
 SEARCH = "--beam 4 --max-len-a 2 --max-len-b 10 --max-tokens 3000".split()
-FIRST_UPDATES, LAST_UPDATES = 800, 200
 
 
 class System(NamedTuple):
@@ -27,12 +28,16 @@ class System(NamedTuple):
         return work / "systems" / f"{name}-{seed}"
 
     def model(self, work: Path, seed: int) -> Path:
+        start: Path | None
         if self.after:
-            start, rate, updates = self.after.model(work, seed), 0.0005, LAST_UPDATES
+            start, rate, updates = self.after.model(work, seed), 0.0005, 200
+        elif self.data == "overt":  # the base has seen omissions
+            start, rate, updates = None, 0.003, 1800
         else:
-            start, rate, updates = work / "base/checkpoint_last.pt", 0.001, FIRST_UPDATES
+            start, rate, updates = work / "base/checkpoint_last.pt", 0.001, 800
         folder = self.folder(work, seed)
-        flags = [*decaying(rate, updates), "--finetune-from-model", start, "--seed", str(seed)]
+        flags = [*decaying(rate, updates), "--seed", str(seed)]
+        flags += ["--finetune-from-model", str(start)] if start else []
         with FileLock(f"{folder}.training.lock"):
             return train(work / self.data, folder, updates, [*flags, *self.flags.split()])
 
@@ -45,7 +50,7 @@ class System(NamedTuple):
             run(folder, "contrastive_zp", *model, *items)
         if not (log := folder / f"{split}.log").exists():
             subset = ["--gen-subset", "valid" if split == "dev" else split]
-            task = [*CANDIDATES.split(), *ZP.split()]
+            task = ["--user-dir", PACKAGE_FOLDER, *ZP.split()]
             output = run(folder, "fairseq-generate", *model, *task, *subset, *SEARCH)
             log.write_text(output, encoding="utf-8")
 
@@ -59,31 +64,18 @@ CONTEXT_DROPPING = System("2to1, dropping", f"{ZP} --zp-context 1", CONTEXT, see
 LONGER = System("stock, trained on", "", STOCK, after=STOCK)
 IN_DOMAIN = System("stock, then in domain", "", LONGER, data="in-domain", after=STOCK)
 RECIPE = System("our default, then in domain", "", IN_DOMAIN, data="in-domain", after=DEFAULT)
-CONTEXT_IN_DOMAIN = System(
-    "2to1, then in domain", CONTEXT.flags, IN_DOMAIN, (1,), "in-domain", CONTEXT
+CONTEXT_IN_DOMAIN = CONTEXT._replace(
+    name="2to1, then in domain", control=IN_DOMAIN, data="in-domain", after=CONTEXT
 )
-CONTEXT_RECIPE = System(
-    "2to1, dropping, then in domain",
-    *(CONTEXT.flags, CONTEXT_IN_DOMAIN, (1,), "in-domain", CONTEXT_DROPPING),
+CONTEXT_RECIPE = CONTEXT_IN_DOMAIN._replace(
+    name="2to1, dropping, then in domain", control=CONTEXT_IN_DOMAIN, after=CONTEXT_DROPPING
 )
 
-CANDIDATES = f"--user-dir {Path(__file__).with_name('zp_candidates').resolve()}"
-WEIGHTED = System("weighted pronouns", f"{CANDIDATES} --criterion zp_candidate", STOCK, (1,))
-REPEATED = System(
-    "natural omissions twice", f"{CANDIDATES} --task zp_candidate --idea repeat", STOCK, (1,)
-)
+OVERT = System("no omissions: stock", "", seeds=(1,), data="overt")
+OVERT_DEFAULT = OVERT._replace(name="no omissions: our default", flags=ZP, control=OVERT)
 
 SYSTEMS = [
     *(STOCK, PAPER, DEFAULT, CONTEXT, CONTEXT_DROPPING),
     *(LONGER, IN_DOMAIN, RECIPE, CONTEXT_IN_DOMAIN, CONTEXT_RECIPE),
-]
-FINALISTS = [
-    STOCK,
-    DEFAULT,
-    WEIGHTED,
-    REPEATED,
-    IN_DOMAIN,
-    RECIPE,
-    CONTEXT_IN_DOMAIN,
-    CONTEXT_RECIPE,
+    *(OVERT, OVERT_DEFAULT),
 ]

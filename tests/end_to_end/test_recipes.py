@@ -92,6 +92,11 @@ def test_adding_each_task_to_an_existing_setup(sample, little, stock, model1, tm
         )
 
 
+def test_a_last_stage_in_domain(little, augmented, tmp_path):
+    output = script(EXAMPLES / "in_domain/run.sh", little, augmented, tmp_path, *TOY, UPDATES="10")
+    assert "@ 10 updates" in output and re.search(r"^after.en +\d.*p=", output, re.M)
+
+
 @pytest.mark.parametrize("name", ["zero_pronoun", "clause_reorder"])
 def test_hydra(sample, little, model1, tmp_path, name):
     if fairseq.__version__ == "0.12.2" and hydra.__version__ < "1.1":

@@ -75,20 +75,12 @@ class ZeroPronounTask(PluginTask):
     def layout(self) -> ContextLayout:
         return ContextLayout(self.vocabularies[0], self.settings.context, self.max_source)
 
-    def dropper(self) -> Dropper:
-        persons = parse_persons(self.settings.persons)
-        return Dropper(self.settings.rules, persons, self.cfg.zp_lexicon)
-
     def training_set(self, stock: Any, parts: List[Part]) -> Any:
         self.check_vocabularies()
+        persons = parse_persons(self.settings.persons)
+        dropper = Dropper(self.settings.rules, persons, self.cfg.zp_lexicon)
         return AugmentedPairs(
-            stock,
-            parts,
-            self.layout,
-            self.dropper(),
-            self.settings,
-            self.cfg.seed,
-            cache_folder(),
+            stock, parts, self.layout, dropper, self.settings, self.cfg.seed, cache_folder()
         )
 
     def get_batch_iterator(self, dataset: Any, *args: Any, **kwargs: Any) -> Any:

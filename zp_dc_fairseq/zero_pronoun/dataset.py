@@ -48,7 +48,7 @@ class AugmentedPairs(Pairs):
         if settings.probability:
             _report(parts, list(copies.values()))
         originals, dropped, targets, origins = [], [], [], []
-        self.originals = 0
+        self._originals = 0
         for part in parts:
             copy = copies[part.name]
             plain, changed = in_context(part, layout, copy)
@@ -56,27 +56,26 @@ class AugmentedPairs(Pairs):
                 originals.append(plain)
                 dropped.append(changed)
                 targets.append(Rows(part.target, copy.origins))
-                origins.append(copy.origins + self.originals)
-                self.originals += len(part)
+                origins.append(copy.origins + self._originals)
+                self._originals += len(part)
         plain_targets = [part.target for part in parts for _ in range(part.repeats)]
         super().__init__(stock, joined(originals + dropped), joined(plain_targets + targets))
-        self.origins = np.concatenate(origins)
-        self.probability = settings.probability
+        self._origins, self._probability = np.concatenate(origins), settings.probability
         self._mode, self._seed, self._epoch = settings.mode, seed, 1
 
     @property
     def can_reuse_epoch_itr_across_epochs(self) -> bool:
-        return bool(np.all(self.probability == 1))
+        return self._probability == 1
 
     def set_epoch(self, epoch: int) -> None:
         self._epoch = epoch
 
     def ordered_indices(self) -> np.ndarray:
         random = np.random.default_rng([self._seed, self._epoch])
-        drawn = random.random(len(self.origins)) < self.probability
-        chosen = np.concatenate([np.ones(self.originals, dtype=bool), drawn])
+        drawn = random.random(len(self._origins)) < self._probability
+        chosen = np.concatenate([np.ones(self._originals, dtype=bool), drawn])
         if self._mode == "replace":
-            chosen[self.origins[drawn]] = False
+            chosen[self._origins[drawn]] = False
         logger.info(
             "epoch %d: %d pairs, %d of them with dropped pronouns",
             *(self._epoch, chosen.sum(), drawn.sum()),
