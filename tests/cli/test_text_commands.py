@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import resource
 import subprocess
 import sys
@@ -175,7 +176,8 @@ def test_evaluate_reads_logs_and_escapes_its_page(tmp_path):
         write_lines(tmp_path / "t", [json.dumps(trace)]),
     ]
     done = run(*command, write_lines(tmp_path / "log", log), page)
-    assert "tok:ja-mecab" in done.out and "100.0 [100.0, 100.0]" in done.out
+    assert "tok:ja-mecab" in done.out and re.search(r"^log +100.0 +\+\d", done.out, re.M)
+    assert "2 sentences, too few for intervals" in done.out and "p=" not in done.out
     html = (tmp_path / "page").read_text(encoding="utf-8")
     assert "&lt;u&gt;下書き" in html and not any(
         x in html for x in ("<script", "<b>", "<i>", "<u>")

@@ -231,6 +231,13 @@ def test_ctranslate2_agrees_with_fairseq(sample, data, model2, tmp_path):
     assert "ensemble" in refused("zp-dc translate --engine ctranslate2", data, ensemble)
 
 
+def test_ctranslate2_invents_no_token_scores(data, model2):
+    pytest.importorskip("ctranslate2")
+    done = run("fairseq-generate", data, DC, "--dc-engine ctranslate2 --path", model2)
+    assert set(" ".join(done.column("P", 1)).split()) == {"nan"}
+    assert all(float(score) < 0 for score in done.column("H", 1))
+
+
 def test_ctranslate2_leaves_torch_its_threads(data, model2):
     pytest.importorskip("ctranslate2")
     torch.set_num_threads(2)

@@ -47,6 +47,13 @@ def test_shards_divide_the_split(data, trained):
     assert "no shard 2 of 2" in refused(*command, "--num-shards 2 --shard-id 2")
 
 
+def test_every_line_gets_its_n_best(sample, data, trained, tmp_path):
+    line = read(sample / ("test.ja" if trained[1] is ZP else "test.en"))[0]
+    flags = ["--path", trained[0], "--input", write_lines(tmp_path / "in", [line, "", line * 200])]
+    done = run("fairseq-interactive", data, trained[1], flags, "--nbest 2 --max-len-b 9")
+    assert re.findall(r"^D-(\d)", done.out, re.M) == list("001122")
+
+
 def test_a_read_only_data_folder_stays_as_it_was(data, trained, tmp_path):
     folder, (_, task, flags) = shutil.copytree(data, tmp_path / "data"), trained
 

@@ -43,6 +43,12 @@ def test_the_control_gives_no_item_its_own_source():
     assert sorted(partners) == list(range(9)) and all(i != j for i, j in enumerate(partners))
 
 
+@pytest.mark.parametrize("rows, expected", [(1, 1), (3, 0.25), (6, 1 / 32)])
+def test_a_few_rows_are_never_surer_than_a_sign_test(rows, expected):
+    better, worse = (Bootstrap(np.full((rows, 1), n), lambda sums: sums[0]) for n in (2, 1))
+    assert better.minus(worse).p_value == expected
+
+
 def test_pronoun_f1_counts_only_omissions():
     sources = ["行く。", "来る？", "私は行く。", "どうも。"]
     references = ["I'll go.", "Will you come?", "I will go.", "Thank you."]

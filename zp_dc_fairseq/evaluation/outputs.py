@@ -48,8 +48,8 @@ def _read_output(path: str, count: int, encoding: str) -> list[str]:
     if odd:
         raise UserError(
             f"{path} has {len(best)} translations for {count} source lines; the first that does "
-            f"not match is line {odd[0] + 1}. Generate the whole split with the plugin's "
-            "--user-dir: without it some fairseq versions lose the last batch."
+            f"not match is line {odd[0] + 1}. Join the logs of all shards, and generate with "
+            "the plugin's --user-dir: without it some fairseq versions lose the last batch."
         )
     texts = [best[i] for i in range(count)]
     if 2 * sum(text.startswith(WORD_START) for text in texts) > count:

@@ -50,7 +50,7 @@ class Bootstrap:
 
     def __init__(self, statistics: np.ndarray, score: Callable[[np.ndarray], float]) -> None:
         statistics, random = statistics.astype(np.float64), np.random.default_rng(_SEED)
-        count = len(statistics)
+        count, self._statistics = len(statistics), statistics
         self.value = score(statistics.sum(axis=0))
         draws = (random.integers(count, size=count) for _ in range(RESAMPLES))
         self.samples = np.array(
@@ -64,7 +64,10 @@ class Bootstrap:
         observed, samples = self.value - other.value, self.samples - other.samples
         # How often a difference this large arises once the resamples are centred on none.
         extreme = int((np.abs(samples - samples.mean()) >= abs(observed)).sum())
-        return Difference(observed, *_interval(samples), (extreme + 1) / (RESAMPLES + 1))
+        # No paired test can be surer than this, which resampling a few rows would overlook.
+        differing = int((self._statistics != other._statistics).any(axis=1).sum())
+        p_value = max((extreme + 1) / (RESAMPLES + 1), min(1.0, 2 * 0.5**differing))
+        return Difference(observed, *_interval(samples), p_value)
 
 
 def _interval(samples: np.ndarray) -> tuple[float, float]:

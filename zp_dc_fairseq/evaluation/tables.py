@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Iterator, List, Mapping
 
 Rows = List[List[str]]
+_ENOUGH_TO_RESAMPLE = 10
 
 
 def with_interval(value: float, low: float, high: float, scale: float = 1) -> str:
@@ -21,9 +22,14 @@ def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
     systems = report["systems"]
     against = ["against the first"] * (len(systems) > 1)
 
-    def cells(figure: Mapping[str, Any], scale: float = 1) -> list[str]:
-        change = difference(figure["difference"], scale) if "difference" in figure else ""
-        shown = with_interval(figure["value"], figure["low"], figure["high"], scale)
+    def cells(figure: Mapping[str, Any], size: int, scale: float = 1) -> list[str]:
+        found = figure.get("difference")
+        if size < _ENOUGH_TO_RESAMPLE:
+            change = f"{scale * found['value']:+.1f}" if found else ""
+            shown = f"{scale * figure['value']:.1f}"
+        else:
+            change = difference(found, scale) if found else ""
+            shown = with_interval(figure["value"], figure["low"], figure["high"], scale)
         return [shown, change][: 1 + len(against)]
 
     for bucket, size in report["bucket_sizes"].items():
@@ -33,9 +39,11 @@ def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
         for system in systems:
             own = system["buckets"][bucket]
             ratio = f"{own['length_ratio']:.3f}"
-            rows.append([system["name"], *cells(own["bleu"]), *cells(own["chrf"]), ratio])
+            rows.append(
+                [system["name"], *cells(own["bleu"], size), *cells(own["chrf"], size), ratio]
+            )
         title = "All" if bucket == "all" else f"Sources of {bucket} {report['length_unit']}"
-        yield f"{title}: {size} sentences", rows
+        yield f"{title}: {_sentences(size)}", rows
 
     pronouns = systems[0]["pronouns"]
     if pronouns:
@@ -46,14 +54,20 @@ def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
         for system in systems:
             own = system["pronouns"]
             names = ("f1", "macro_f1", "all_sentences_f1")
-            rows.append([system["name"], *(cell for n in names for cell in cells(own[n], 100))])
+            figures = (cell for n in names for cell in cells(own[n], own["sentences"], 100))
+            rows.append([system["name"], *figures])
             triples = (
                 "/".join(f"{100 * one[name]:.0f}" for name in ("precision", "recall", "f1"))
                 for one in own["by_pronoun"].values()
             )
             by_pronoun.append([system["name"], *triples])
-        yield f"Omitted pronouns: {pronouns['sentences']} sentences", rows
+        yield f"Omitted pronouns: {_sentences(pronouns['sentences'])}", rows
         yield "Precision/recall/F1 by pronoun", by_pronoun
+
+
+def _sentences(size: int) -> str:
+    few = ", too few for intervals" if size < _ENOUGH_TO_RESAMPLE else ""
+    return f"{size} sentence{'s' * (size != 1)}{few}"
 
 
 def method_notes(report: Mapping[str, Any]) -> list[str]:

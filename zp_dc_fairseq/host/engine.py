@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from typing import Any, Callable, Dict, Iterator, Mapping, Protocol, Sequence
 
 import torch
@@ -77,11 +78,11 @@ def padded(
 
 
 def hypothesis(ids: Ids, eos: int, score: float) -> Hypothesis:
-    """For a translation that has only a mean score."""
+    """For a translation that has only a mean score. Its tokens' own scores are NaN: not known."""
     return {
         "tokens": torch.tensor([*ids, eos]),
         "score": torch.tensor(score),
-        "positional_scores": torch.full((len(ids) + 1,), score),
+        "positional_scores": torch.full((len(ids) + 1,), math.nan if ids else score),
         "attention": None,
         "alignment": [],
     }

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import logging
 from collections import Counter
 from typing import Any, Sequence
@@ -26,6 +27,8 @@ _PAUSES = tuple(",;:、，")
 class SentenceGenerator:
     """Stands in for fairseq's `SequenceGenerator`."""
 
+    nbest = 1
+
     def __init__(
         self, engine: Engine, source: Vocabulary, target: Vocabulary, japanese_target: bool
     ) -> None:
@@ -38,11 +41,16 @@ class SentenceGenerator:
         self, models: Any, sample: dict[str, Any], **guidance: torch.Tensor | None
     ) -> list[list[Hypothesis]]:
         rows = sample["net_input"]["src_tokens"]
-        return self.translate(
+        found = self.translate(
             [ids_of(utils.strip_pad(row, self.source.pad)) for row in rows],
             {name: tensor for name, tensor in guidance.items() if tensor is not None},
             sample.get("prepared"),
         )
+        # Scripts read --nbest lines for each source, even a blank one. fairseq changes the scores
+        # in place as it prints them, so the repeats are copies.
+        return [
+            [*own, *(copy.deepcopy(own[-1]) for _ in range(self.nbest - len(own)))] for own in found
+        ]
 
     def translate(
         self, sources: Sequence[Ids], guidance: Guidance | None = None, prepared: Any = None

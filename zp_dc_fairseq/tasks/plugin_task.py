@@ -280,7 +280,9 @@ class PluginTask(TranslationTask):
         if self._building or getattr(args, "score_reference", False):
             return super().build_generator(models, args, *more, **kwargs)
         fixes.mend_interactive_input()
-        return self.sentence_generator(models, args, **kwargs)
+        generator = self.sentence_generator(models, args, **kwargs)
+        generator.nbest = getattr(args, "nbest", 1)
+        return generator
 
     def sentence_generator(self, models: Any, search: Any, **kwargs: Any) -> SentenceGenerator:
         found = self.fairseq_engine(self, models, search, engine.output_limit(search), **kwargs)
