@@ -62,7 +62,8 @@ def shared():
 
 @pytest.fixture(scope="session")
 def stanza_model(shared):
-    pytest.importorskip("stanza")
+    # An older Stanza misreads this model's tags.
+    pytest.importorskip("stanza", minversion="1.15")
     return shared / "models/stanza-small"
 
 

@@ -55,7 +55,10 @@ for host in $hosts; do
   fi
   before=$(versions)
   pip sentencepiece mecab-python3 unidic-lite 'sacrebleu[ja]>=2' filelock
-  if [ "${selection[0]}" = tests ]; then installed_demo "$host"; fi
+  if [ "${selection[0]}" = tests ]; then
+    installed_demo "$host"
+    pip stanza ctranslate2 optuna
+  fi
   pip --no-deps --no-build-isolation --editable .
   pip pytest hypothesis subword-nmt
   [ "$(versions)" = "$before" ]

@@ -1,3 +1,4 @@
+import importlib
 import io
 import multiprocessing
 import shutil
@@ -64,6 +65,8 @@ def test_replace_keeps_the_size_and_the_targets(sample, data):
 
 
 def test_epochs_differ_workers_agree_and_batches_fit(data):
+    # As an optimiser does in training. A forked worker of torch 2.3 can hang if it must import it.
+    importlib.import_module("torch._dynamo")
     task, dataset = load(data, "--zp-mode replace")
     epochs = [batches(task, dataset, epoch) for epoch in (1, 2, 3)]
     contents = [sorted(row for batch in epoch for row in batch) for epoch in epochs]
