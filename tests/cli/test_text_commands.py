@@ -183,6 +183,7 @@ def test_evaluate_reads_logs_and_escapes_its_page(tmp_path):
         x in html for x in ("<script", "<b>", "<i>", "<u>")
     )
     assert "line 1" in refused(*command, write_lines(tmp_path / "log", log[:2]))
+    assert "CR alone" in refused(*command, write_lines(tmp_path / "old", ["a\rb"]))
     assert "has 1 lines" in refused(*command, write_lines(tmp_path / "short", ["a"]))
 
 

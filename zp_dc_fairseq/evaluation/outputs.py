@@ -9,7 +9,7 @@ from typing import Any, Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.storage.versions import check_version
-from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.text.lines import check_line_ends, read_lines
 from zp_dc_fairseq.text.subwords import WORD_START
 
 logger = logging.getLogger(__name__)
@@ -28,6 +28,7 @@ def read_aligned(
         raise UserError(f"{source} and {reference} are empty. Check the paths.")
     texts += [_read_output(path, count, encoding) for path in outputs]
     for path, text in zip((source, reference, *outputs), texts):
+        check_line_ends(path, text)
         if len(text) < count or any(line.strip() for line in text[count:]):
             raise UserError(
                 f"{path} has {len(text)} lines where {count} are expected, so line "

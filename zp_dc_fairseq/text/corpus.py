@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.text.lines import check_line_ends, read_lines
 from zp_dc_fairseq.text.script import japanese_share, language_of
 from zp_dc_fairseq.text.table import read_table
 
@@ -80,12 +80,13 @@ def _side(prefix: Path, lang: str) -> Path | None:
 
 def _count_lines(path: Path, encoding: str) -> tuple[int, int]:
     """All the lines, and those up to the last that has text: editors add blank ones."""
-    total, filled, has_cr = 0, 0, False
+    total, filled, top = 0, 0, []
     for total, line in enumerate(read_lines(path, encoding), 1):
         if line.strip():
-            filled, has_cr = total, "\r" in line
-    if total == 1 and has_cr:
-        raise UserError(f"{path}, line 1: its lines end in CR alone. Save it with LF or CRLF.")
+            filled = total
+        if total <= 2:
+            top.append(line)
+    check_line_ends(path, top)
     return total, filled
 
 

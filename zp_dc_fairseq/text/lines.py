@@ -11,7 +11,7 @@ import re
 import sys
 import zlib
 from pathlib import Path
-from typing import IO, Any, Iterable, Iterator, NamedTuple
+from typing import IO, Any, Iterable, Iterator, NamedTuple, Sequence
 
 from zp_dc_fairseq.errors import UserError
 
@@ -63,6 +63,12 @@ def checked_lines(
         lines = list(read_lines(path, encoding))
         return lines, len(lines)
     return read_lines(path, encoding), None
+
+
+def check_line_ends(path: str | Path, lines: Sequence[str]) -> None:
+    """For a file that should have several `lines`."""
+    if len(lines) == 1 and "\r" in lines[0]:
+        raise UserError(f"{path}, line 1: its lines end in CR alone. Save it with LF or CRLF.")
 
 
 def chunks(lines: Iterable[str], size: int) -> Iterator[list[str]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Iterator, NamedTuple
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.text.lines import check_line_ends, read_lines
 from zp_dc_fairseq.text.script import japanese_share, language_of
 
 _SAMPLE = 1000
@@ -77,8 +77,7 @@ def _rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
     lines = read_lines(path, encoding)
     head = list(itertools.islice(lines, _SAMPLE))
     filled = [line for line in head if line.strip()]
-    if len(filled) == 1 and "\r" in filled[0]:
-        raise UserError(f"{path}, line 1: its lines end in CR alone. Save it with LF or CRLF.")
+    check_line_ends(path, filled)
     separator = _separator(path, filled)
     everything = itertools.chain(head, lines)
     if separator == "\t" and not _is_quoted(filled):
