@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import argparse
 import json
+import logging
 import os
 import re
 import shutil
@@ -316,6 +317,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="of the first three rows")
     parser.add_argument("--only", nargs="*", choices=PARTS, default=PARTS)
     args = parser.parse_args()
+    logging.disable(logging.INFO)  # importing fairseq-fixed turns debug logging on
     bench = Bench(args.data_dir, args.work.resolve(), args.spacy_model, args.repeats)
     bench.set_up()
     saved = RESULTS / "speed.json"
