@@ -45,12 +45,13 @@ def measure(work: Path, folder: Path, split: str) -> dict[str, Bootstrap]:
     items = read_set(work / f"{split}.jsonl")
     scores = [item["scores"] for item in contrastive_report(folder, split)["items"]]
     common = [pair for pair in zip(items, scores) if pair[0].pronoun in COMMON_PRONOUNS]
+    accuracy, pronouns = Accuracy(items, scores), PronounF1(sources, references)
     return {
         "bleu": Bootstrap(quality.statistics("bleu", output), quality.scorer("bleu")),
-        "accuracy": Accuracy(items, scores).accuracy(),
-        "macro": Accuracy(items, scores).macro(),
+        "accuracy": accuracy.accuracy(),
+        "macro": accuracy.macro(),
         "common_macro": Accuracy(*zip(*common)).macro(),
-        **PronounF1(sources, references).resample(output),
+        **pronouns.resample(pronouns.statistics(output)),
     }
 
 

@@ -29,7 +29,8 @@ class PronounF1:
 
     def score(self, hypotheses: Sequence[str]) -> dict[str, Any]:
         """Later outputs are tested against the first."""
-        right, written, expected = np.split(self._statistics(hypotheses)[self._rows].sum(axis=0), 3)
+        statistics = self.statistics(hypotheses)
+        right, written, expected = np.split(statistics[self._rows].sum(axis=0), 3)
         report: dict[str, Any] = {"sentences": len(self)}
         report["by_pronoun"] = {
             pronoun: {
@@ -41,21 +42,20 @@ class PronounF1:
             for i, pronoun in enumerate(PRONOUNS)
             if expected[i]
         }
-        for name, own in self.resample(hypotheses).items():
+        for name, own in self.resample(statistics).items():
             report[name] = own.estimate()._asdict()
             if self._baseline.setdefault(name, own) is not own:
                 report[name]["difference"] = own.minus(self._baseline[name])._asdict()
         return report
 
-    def resample(self, hypotheses: Sequence[str]) -> dict[str, Bootstrap]:
-        statistics = self._statistics(hypotheses)
+    def resample(self, statistics: np.ndarray) -> dict[str, Bootstrap]:
         return {
             "f1": Bootstrap(statistics[self._rows], _micro),
             "macro_f1": Bootstrap(statistics[self._rows], _macro),
             "all_sentences_f1": Bootstrap(statistics, _micro),
         }
 
-    def _statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
+    def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """For each sentence, the pronouns that are right, those written and those expected."""
         found = self._mark(hypotheses)
         return np.hstack([found & self._expected, found, self._expected])

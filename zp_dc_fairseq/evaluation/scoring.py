@@ -11,7 +11,7 @@ from typing import Any, Iterator, Sequence
 import torch
 from fairseq.data import data_utils
 
-from zp_dc_fairseq.host.engine import CPU_MAX_TOKENS, device_of, padded
+from zp_dc_fairseq.host.engine import batch_tokens_on, device_of, padded
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 
 
@@ -29,8 +29,7 @@ def score_candidates(
     distinct = [list(dict.fromkeys(map(tuple, own))) for own in candidates]
     found: list[dict[tuple[int, ...], float]] = [{} for _ in sources]
     device = device_of(models)
-    if device.type == "cpu":
-        max_tokens = min(max_tokens, CPU_MAX_TOKENS)
+    max_tokens = batch_tokens_on(device, max_tokens)
     for batch in _batches(sources, distinct, max_tokens):
         tokens = padded([sources[i] for i in batch], vocabulary, device, left_pad)
         lengths = torch.tensor([len(sources[i]) + 1 for i in batch], device=device)

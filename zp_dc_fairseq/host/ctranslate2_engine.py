@@ -60,7 +60,7 @@ class CTranslate2Engine:
             "no_repeat_ngram_size": getattr(search, "no_repeat_ngram_size", 0),
         }
         weight = next(models[0].parameters())
-        self._max_tokens = max_tokens if weight.is_cuda else min(max_tokens, engine.CPU_MAX_TOKENS)
+        self._max_tokens = engine.batch_tokens_on(weight.device, max_tokens)
         precision = "float16" if weight.is_cuda and weight.dtype == torch.half else "float32"
         self._translator = _open(
             library,

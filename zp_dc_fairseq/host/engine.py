@@ -21,9 +21,7 @@ OutputLimit = Callable[[int], int]
 """The most tokens that a source of this length may give."""
 
 DEFAULT_MAX_TOKENS = 4000
-CPU_MAX_TOKENS = 1000
-"""The scores of a larger batch outgrow a CPU's cache, and it runs slower."""
-
+_CPU_MAX_TOKENS = 1000
 _FAIRSEQ_LIMIT = 200
 # Memory also grows with the number of sentences, however short they are.
 _MIN_COST = 16
@@ -52,6 +50,11 @@ def output_limit(search: Any) -> OutputLimit | None:
     """None if the user has set fairseq's own limit."""
     limit = getattr(search, "max_len_a", 0), getattr(search, "max_len_b", _FAIRSEQ_LIMIT)
     return sentence_limit if limit == (0, _FAIRSEQ_LIMIT) else None
+
+
+def batch_tokens_on(device: torch.device, max_tokens: int) -> int:
+    """The scores of a larger batch outgrow a CPU's cache, and it runs slower."""
+    return min(max_tokens, _CPU_MAX_TOKENS) if device.type == "cpu" else max_tokens
 
 
 def length_batches(

@@ -22,7 +22,6 @@ class Drop(NamedTuple):
     start: int
     end: int
     pronoun: str
-    particle: str
 
 
 class Dropper:
@@ -55,7 +54,7 @@ class Dropper:
         places = [i for i in range(len(text)) if i not in gaps]
         joined = _WORD_GAP.sub("", text)
         if self.rules == "paper":
-            found = [Drop(*m.span(), m[1], m[2]) for m in self._pattern.finditer(joined)]
+            found = [Drop(*m.span(), m[1]) for m in self._pattern.finditer(joined)]
         else:
             found = self._find_safe(joined)
         return [d._replace(start=places[d.start], end=places[d.end - 1] + 1) for d in found]
@@ -69,7 +68,7 @@ class Dropper:
             for particle in (p for p in shorter if p in self.lexicon.particles):
                 end = sentence.droppable_end(match.start(), match[1], particle)
                 if end is not None:
-                    drops.append(Drop(match.start(), end, match[1], particle))
+                    drops.append(Drop(match.start(), end, match[1]))
                     break
         return drops
 
