@@ -7,9 +7,8 @@ import json
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from filelock import FileLock, Timeout
-
 from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.storage.locks import lock
 from zp_dc_fairseq.workflows.commands import run_command
 
 RESULTS = Path(__file__).with_name("results")
@@ -31,12 +30,18 @@ def run(work: Path, *command: str | Path) -> str:
     return run_command(command, work / "commands.log", OMP_NUM_THREADS="1")
 
 
-def train(data: Path, folder: Path, updates: int, flags: Sequence[str | Path]) -> Path:
+def train(
+    data: Path,
+    folder: Path,
+    updates: int,
+    flags: Sequence[str | Path],
+    model: Sequence[str] = MODEL,
+) -> Path:
     """Train, or go on training, up to `updates`. A later flag outranks an earlier one."""
     done = folder / f"done-{updates}"
     if not done.exists():
         own = ["--user-dir", PACKAGE_FOLDER, "--save-dir", folder, "--max-update", str(updates)]
-        run(folder, "fairseq-train", data, *MODEL, *own, *flags)
+        run(folder, "fairseq-train", data, *model, *own, *flags)
         done.touch()
     return folder / "checkpoint_last.pt"
 
@@ -57,10 +62,13 @@ def decaying(rate: float, updates: int) -> list[str]:
     return f"--lr-scheduler polynomial_decay {schedule} --validate-interval 100".split()
 
 
+def turn(folder: Path, wait: bool = True) -> Any:
+    return lock(Path(f"{folder}.lock"), "Give another --work folder.", wait)
+
+
 def share(jobs: dict[Path, Callable[[], object]]) -> None:
     """Run each folder's job. Copies of a script take the free jobs, then wait for the others."""
-    for wait in (0, -1):
+    for wait in (False, True):
         for folder, job in jobs.items():
-            folder.parent.mkdir(parents=True, exist_ok=True)
-            with contextlib.suppress(Timeout), FileLock(f"{folder}.lock", timeout=wait):
+            with contextlib.suppress(TimeoutError), turn(folder, wait):
                 job()

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from filelock import FileLock
-from small_model import FROM_SCRATCH, run, train
+from small_model import FROM_SCRATCH, run, train, turn
 
 from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.zero_pronoun.omission import omitted_pronouns
@@ -38,7 +37,7 @@ def base_model(corpora: Path, work: Path) -> Path:
     work.mkdir(parents=True, exist_ok=True)
     bsd = [corpora / name for name in BSD_TRAINING]
     dev, test = corpora / "bsd/dev.json", corpora / "bsd/test.json"
-    with FileLock(work / "base.lock"):
+    with turn(work / "base"):
         splits = ["--train", corpora / "tanaka/all.tsv.gz", *bsd, "--valid", dev, "--test", test]
         prepare(work / "mixed", *splits, "--vocab-size", "5000")
         vocabulary = same_vocabulary(work / "mixed")

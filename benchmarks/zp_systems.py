@@ -5,8 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-from small_model import decaying, run, train
+from small_model import decaying, run, train, turn
 
 from zp_dc_fairseq.registration import PACKAGE_FOLDER
 
@@ -38,7 +37,7 @@ class System(NamedTuple):
         folder = self.folder(work, seed)
         flags = [*decaying(rate, updates), "--seed", str(seed)]
         flags += ["--finetune-from-model", str(start)] if start else []
-        with FileLock(f"{folder}.training.lock"):
+        with turn(Path(f"{folder}.training")):
             return train(work / self.data, folder, updates, [*flags, *self.flags.split()])
 
     def score(self, work: Path, seed: int, split: str) -> None:
