@@ -41,6 +41,7 @@ class Trial(NamedTuple):
 TRIALS = (
     Trial("Drafts left blank", DEFAULT, DEFAULT, change=blank_drafts),
     Trial("Drafts of other segments", DEFAULT, DEFAULT, change=shuffled_drafts),
+    Trial("Drafts of other segments", PAPER, PAPER, change=shuffled_drafts),
     Trial("`--dc-init model1`", PAPER_WARM, PAPER),
     Trial("`--dc-split merged`", DEFAULT, PAPER_WARM),
     Trial("`--dc-split none`", NO_SPLIT, DEFAULT),
@@ -96,8 +97,10 @@ class Screening:
         return report(self._experiment, self._dev, [(s.name, self.output(s)) for s in systems])
 
     def _trial(self, trial: Trial) -> tuple[list[str], list[str]]:
-        decoder = self._decoder(trial.system, trial.flags)
-        penalty = self.length_penalty(DEFAULT) if trial.change else decoder.length_penalty()
+        decoder, penalty = (
+            self._decoder(trial.system, trial.flags),
+            self.length_penalty(trial.system),
+        )
         return self.output(trial.against), decoder.output(penalty, trial.change)
 
     def _draft_gap(self) -> dict[str, Any]:

@@ -11,6 +11,7 @@ import functools
 import logging
 import os
 import time
+import warnings
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +65,7 @@ def main() -> None:
     args = parser.parse_args()
     torch.set_num_threads(1)
     logging.disable(logging.INFO)
+    warnings.simplefilter("ignore", UserWarning)  # fairseq's own use of hydra
     for corpus in args.corpus:
         work, size = args.work.resolve() / args.size / corpus, SIZES[args.size][corpus]
         experiment = Experiment(args.data_dir / corpus, work, size, args.parser, args.parser_model)
