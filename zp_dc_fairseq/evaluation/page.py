@@ -7,7 +7,12 @@ from typing import Any, Iterator, Mapping, Sequence
 
 from zp_dc_fairseq.evaluation.comparison import Comparison
 from zp_dc_fairseq.evaluation.plot import line_plot
-from zp_dc_fairseq.evaluation.tables import Rows, comparison_tables, method_notes
+from zp_dc_fairseq.evaluation.tables import (
+    ENOUGH_TO_RESAMPLE,
+    Rows,
+    comparison_tables,
+    method_notes,
+)
 
 _EXAMPLES = 10
 _STYLE = """
@@ -28,16 +33,18 @@ def render_page(comparison: Comparison, traces: Mapping[str, Mapping[str, Any]])
     """`traces` holds `zp-dc translate --trace`'s entries, by their source."""
     report = comparison.report
     buckets = [name for name in report["systems"][0]["buckets"] if name != "all"]
+    sizes = report["bucket_sizes"]
     series = [
-        (system["name"], [system["buckets"][name]["bleu"] for name in buckets])
+        (system["name"], [_point(system["buckets"][name]["bleu"], sizes[name]) for name in buckets])
         for system in report["systems"]
     ]
+    labels = [f"{name} ({sizes[name]:,})" for name in buckets]
     parts = [
         "<!doctype html><html lang=en><meta charset=utf-8>",
         '<meta name=viewport content="width=device-width, initial-scale=1">',
         f"<title>Translation quality by source length</title><style>{_STYLE}</style>",
         "<h1>Translation quality by source length</h1>",
-        line_plot(buckets, series, f"source length in {report['length_unit']}", "BLEU"),
+        line_plot(labels, series, f"source {report['length_unit']} (sentences)", "BLEU"),
         *(f"<p class=note>{escape(note)}</p>" for note in method_notes(report)),
     ]
     for title, rows in comparison_tables(report):
@@ -45,6 +52,10 @@ def render_page(comparison: Comparison, traces: Mapping[str, Mapping[str, Any]])
     for index in range(1, len(series)):
         parts += _examples(comparison, index, traces)
     return "\n".join([*parts, "</html>\n"])
+
+
+def _point(score: Mapping[str, float], size: int) -> Mapping[str, float]:
+    return score if size >= ENOUGH_TO_RESAMPLE else {"value": score["value"]}
 
 
 def _examples(comparison: Comparison, index: int, traces: Mapping[str, Any]) -> Iterator[str]:

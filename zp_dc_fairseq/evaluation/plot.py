@@ -66,8 +66,8 @@ def line_plot(
     x_label: str,
     y_label: str,
 ) -> str:
-    """Each point has a `value`, and an interval from `low` to `high`."""
-    top = max(point["high"] for _, points in series for point in points)
+    """Each point has a `value`, and may have an interval from `low` to `high`."""
+    top = max(point.get("high", point["value"]) for _, points in series for point in points)
     plot = _Plot(categories, top, x_label, y_label)
     for number, (name, points) in enumerate(series):
         colour, shift = plot.legend(name), 7 * (number - (len(series) - 1) / 2)
@@ -75,8 +75,9 @@ def line_plot(
         line = " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
         plot.parts.append(f'<polyline points="{line}" fill="none" stroke="{colour}"/>')
         for (x, y), point in zip(places, points):
-            bar = f"M{x:.1f} {plot.y(point['low']):.1f}V{plot.y(point['high']):.1f}"
-            plot.parts.append(f'<path d="{bar}" stroke="{colour}"/>')
+            if "low" in point:
+                bar = f"M{x:.1f} {plot.y(point['low']):.1f}V{plot.y(point['high']):.1f}"
+                plot.parts.append(f'<path d="{bar}" stroke="{colour}"/>')
             plot.parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{colour}"/>')
     return plot.svg()
 

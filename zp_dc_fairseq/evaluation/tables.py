@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, Iterator, List, Mapping
 
 Rows = List[List[str]]
-_ENOUGH_TO_RESAMPLE = 10
+ENOUGH_TO_RESAMPLE = 10
 
 
 def with_interval(value: float, low: float, high: float, scale: float = 1) -> str:
@@ -24,7 +24,7 @@ def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
 
     def cells(figure: Mapping[str, Any], size: int, scale: float = 1) -> list[str]:
         found = figure.get("difference")
-        if size < _ENOUGH_TO_RESAMPLE:
+        if size < ENOUGH_TO_RESAMPLE:
             change = f"{scale * found['value']:+.1f}" if found else ""
             shown = f"{scale * figure['value']:.1f}"
         else:
@@ -66,7 +66,7 @@ def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
 
 
 def _sentences(size: int) -> str:
-    few = ", too few for intervals" if size < _ENOUGH_TO_RESAMPLE else ""
+    few = ", too few for intervals" if size < ENOUGH_TO_RESAMPLE else ""
     return f"{size} sentence{'s' * (size != 1)}{few}"
 
 
