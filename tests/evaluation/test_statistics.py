@@ -27,6 +27,17 @@ def test_the_paired_test_keeps_its_error_rate_and_finds_a_real_gain():
     assert p_value(1) < 0.01
 
 
+def test_a_gain_that_rests_on_one_sentence_is_not_significant():
+    for seed in range(5):
+        baseline = np.random.default_rng(seed).normal(size=(30, 1))
+        ours = baseline + np.random.default_rng(seed + 9).normal(0, 0.1, size=(30, 1))
+        ours[0] += 100
+        # Like BLEU, it gains little more from drawing that sentence twice.
+        first, second = (Bootstrap(rows, lambda s: min(s[0], 90)) for rows in (ours, baseline))
+        found = first.minus(second)
+        assert found.low < 0 and found.p_value > 0.05
+
+
 def test_accuracy_is_strict_and_macro_weighs_pronouns_alike():
     mine = Item("s", "I go.", ["You go.", "We go."], (), "I")
     yours = Item("s", "You go.", ["I go.", "We go."], (), "you")

@@ -62,11 +62,11 @@ class Bootstrap:
 
     def minus(self, other: Bootstrap) -> Difference:
         observed, samples = self.value - other.value, self.samples - other.samples
-        # How often a difference this large arises once the resamples are centred on none.
-        extreme = int((np.abs(samples - samples.mean()) >= abs(observed)).sum())
+        # From the interval's own percentiles, so that the two agree on skewed resamples too.
+        extreme = 2 * int(min((samples <= 0).sum(), (samples >= 0).sum()))
         # No paired test can be surer than this, which resampling a few rows would overlook.
         differing = int((self._statistics != other._statistics).any(axis=1).sum())
-        p_value = max((extreme + 1) / (RESAMPLES + 1), min(1.0, 2 * 0.5**differing))
+        p_value = min(1.0, max((extreme + 1) / (RESAMPLES + 1), 2 * 0.5**differing))
         return Difference(observed, *_interval(samples), p_value)
 
 
