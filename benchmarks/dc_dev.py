@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import functools
-import json
 import random
 from dataclasses import replace
 from pathlib import Path
@@ -12,23 +11,15 @@ from typing import Any, Callable, Sequence
 
 from dc_corpora import Pair
 from sacrebleu.metrics import BLEU
+from small_model import kept
 
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.clauses.generator import SegmentAndReorder
 from zp_dc_fairseq.host.datasets import ids_of
-from zp_dc_fairseq.storage.atomic import atomic_file
 from zp_dc_fairseq.workflows.loading import load_system
 
 STEP, HIGHEST = 0.5, 4.0
 Change = Callable[[Sequence[Division]], "list[Division]"]
-
-
-def kept(file: Path, make: Callable[[], Any]) -> Any:
-    if not file.exists():
-        text = json.dumps(make(), ensure_ascii=False)
-        with atomic_file(file) as temporary:
-            temporary.write_text(text, encoding="utf-8")
-    return json.loads(file.read_bytes())
 
 
 def best_length_penalty(score: Callable[[float], float]) -> float:

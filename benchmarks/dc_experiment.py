@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import functools
 import itertools
-from dataclasses import dataclass
+import json
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Sequence
 
 from dc_corpora import Pair, Splits, hold_out, read_pairs, ready_splits, with_clauses, write_tables
 from dc_sizes import Size
-from small_model import FROM_SCRATCH, decaying, run, train, turn
+from small_model import FROM_SCRATCH, decaying, kept, run, train, turn
 
 from zp_dc_fairseq.clauses.parsers import build_parser
 from zp_dc_fairseq.clauses.parsers.base import Parser
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.storage.cache import digest_files
 from zp_dc_fairseq.text.corpus import read_corpus
 
 TANAKA_TEST, TANAKA_DEV = 3000, 1500
@@ -69,7 +72,10 @@ class Experiment:
 
     def set_up(self) -> None:
         """Leaves model 1 and three data-bins: `data` for it, `second` and `screening`."""
+        if not self.corpus.is_dir():
+            raise UserError(f"{self.corpus} is missing. --data-dir must hold that folder.")
         with turn(self.data):
+            self._check_settings()
             if not self.data.exists():
                 self._prepare("data", self._splits(), "--vocab-size", str(self.size.vocabulary))
             if not (self.work / "screening").exists():
@@ -81,6 +87,15 @@ class Experiment:
         folder, own = self.work / name, [*schedule, "--disable-validation", *flags]
         with turn(folder):
             return train(self.work / data, folder, updates, own, self.size.model)
+
+    def _check_settings(self) -> None:
+        """Finished steps are known by their names alone, so a folder holds one experiment."""
+        own = {**asdict(self.size), "parser": self._parser.identity()}
+        own["corpus"] = digest_files(sorted(self.corpus.glob("*.tsv.gz")))
+        earlier = kept(self.work / "settings.json", lambda: own)
+        for name, value in json.loads(json.dumps(own)).items():
+            if earlier.get(name) != value:
+                raise UserError(f"{self.work} was begun with another {name}. Give a new --work.")
 
     @functools.cached_property
     def _parser(self) -> Parser:

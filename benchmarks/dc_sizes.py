@@ -25,6 +25,8 @@ class Size:
     """For a model 2 that starts at random."""
     batches: int = 1
     """In an update of model 1. Model 2's inputs are twice as long, so it takes twice as many."""
+    paper_batches: int = 2
+    """For each of those, so that the paper's split sees as many sentences as `merged` does."""
     screening: int = 200
     """Updates of a short fine-tune of model 2."""
     dev: int = 1500
@@ -45,13 +47,23 @@ _BASE = (
 ).split()
 
 _KYOTO = Size(_SMALL, 8000, (6000, 0.0015), 800, 36_000, start=4000)
-_TANAKA = Size(_SMALL, 4000, (5000, 0.003), 700, 40_000)
-_TOY = Size(_SMALL, 2500, (20, 0.003), 10, 60, screening=10, dev=10, test=20, every=100)
+_TANAKA = Size(_SMALL, 4000, (5000, 0.003), 700, 40_000, paper_batches=3)
+_TOY = Size(
+    [*_SMALL, "--log-interval", "5"],
+    2500,
+    (20, 0.003),
+    10,
+    60,
+    screening=10,
+    dev=10,
+    test=20,
+    every=100,
+)
 _PAPER = Size(_BASE, 16_000, (20_000, 7e-4), 20_000, None, random_rate=7e-4, batches=8)
 _PAPER = replace(_PAPER, rate=3e-4, screening=1000, dev=3000, precision="float")
 
 SIZES = {
     "small": {"kyoto_wiki": _KYOTO, "tanaka": _TANAKA},
     "toy": {"kyoto_wiki": _TOY, "tanaka": _TOY},
-    "paper": {"kyoto_wiki": _PAPER, "tanaka": _PAPER},
+    "paper": {"kyoto_wiki": _PAPER, "tanaka": replace(_PAPER, paper_batches=3)},
 }

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import statistics
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,11 @@ class System:
     def inference(self, experiment: Experiment) -> list[str]:
         return [*experiment.drafting, *self.flags]
 
+    def sentences_per_update(self, experiment: Experiment) -> float:
+        log = self.checkpoint(experiment).with_name("commands.log").read_text(encoding="utf-8")
+        sizes = re.findall(r"\| train_inner \|.* bsz=([\d.]+)", log)
+        return statistics.mean(map(float, sizes))
+
 
 @dataclass(frozen=True)
 class TrainedOn(System):
@@ -48,13 +54,14 @@ class TrainedOn(System):
 class Model2(System):
     def checkpoint(self, experiment: Experiment) -> Path:
         size = experiment.size
-        rate = size.random_rate if self.flags == PAPER.flags else size.rate
+        rate = size.random_rate if self == PAPER else size.rate
         flags = self.training(experiment, experiment.model1)
         return experiment.train("second", self.folder, size.updates, rate, *flags)
 
     def training(self, experiment: Experiment, model1: Path) -> list[str]:
         task = ["--task=clause_reorder", f"--dc-model1={model1}", *experiment.drafting, *self.flags]
-        return [*task, f"--update-freq={2 * experiment.size.batches}"]
+        more = experiment.size.paper_batches if self == PAPER_WARM else 2
+        return [*task, f"--update-freq={more * experiment.size.batches}"]
 
     def inference(self, experiment: Experiment) -> list[str]:
         return [*experiment.drafting, f"--dc-model1={experiment.model1}"]

@@ -44,11 +44,12 @@ def print_test(corpus: str, figures: Figures) -> None:
     _print_bleu(f"BLEU, {corpus} test", figures)
     ends = dict.fromkeys(["all", list(_buckets(figures))[-1]])
     header = [f"{name}, {bucket}" for name in ("chrF", "Length") for bucket in ends]
-    rows = [[f"{corpus} test", *header, "Penalty", "Seconds"]]
+    rows = [[f"{corpus} test", *header, "Penalty", "Batch", "Seconds"]]
     for system in figures["systems"]:
         own = [system["buckets"][bucket] for bucket in ends]
         cells = [*(_change(b["chrf"]) for b in own), *(f"{b['length_ratio']:.2f}" for b in own)]
-        rows.append([system["name"], *cells, system["length_penalty"], round(system["seconds"])])
+        cost = round(system["sentences_per_update"]), round(system["seconds"])
+        rows.append([system["name"], *cells, system["length_penalty"], *cost])
     print_markdown(rows)
     print()
 

@@ -16,13 +16,12 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from dc_dev import kept
 from dc_experiment import Experiment, spread
 from dc_screening import TABLE, Screening, report
 from dc_sizes import SIZES
 from dc_systems import MODEL1, System
 from dc_tables import print_dev, print_test
-from small_model import save_result
+from small_model import kept, save_result
 
 from zp_dc_fairseq.workflows.commands import run_command
 
@@ -48,20 +47,24 @@ def figures_on_test(experiment: Experiment, screening: Screening) -> dict[str, A
         penalty = screening.length_penalty(system)
         decode = functools.partial(translate, experiment, system, penalty, source)
         runs[system.name] = kept(folder / f"{system.folder}.json", decode)
+        runs[system.name]["sentences_per_update"] = system.sentences_per_update(experiment)
     found = report(experiment, pairs, [(name, run.pop("lines")) for name, run in runs.items()])
     return {**found, "systems": [{**own, **runs[own["name"]]} for own in found["systems"]]}
 
 
 def main() -> None:
     corpora = list(SIZES["small"])
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data-dir", type=Path, required=True, help="a folder for each corpus")
-    parser.add_argument("--size", choices=SIZES, default="small", help="paper needs a GPU")
-    parser.add_argument("--corpus", choices=corpora, nargs="+", default=corpora)
-    parser.add_argument("--split", choices=("dev", "test"), default="test")
-    parser.add_argument("--work", type=Path, default=Path("runs/long-sentences"))
-    parser.add_argument("--parser", choices=("spacy", "stanza", "rules"), default="spacy")
-    parser.add_argument("--parser-model", help="spaCy's model, or Stanza's resources folder")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    add = parser.add_argument
+    add("--data-dir", type=Path, required=True, help="holds kyoto_wiki/ and tanaka/")
+    add("--size", choices=SIZES, default="small", help="default: small. toy only tries the command")
+    add("--corpus", choices=corpora, nargs="+", default=corpora, help="default: both")
+    add("--split", choices=("dev", "test"), default="test", help="dev stops before the test data")
+    add("--work", type=Path, default=Path("runs/long-sentences"), help="default: %(default)s")
+    add("--parser", choices=("spacy", "stanza", "rules"), default="spacy", help="default: spacy")
+    add("--parser-model", help="spaCy's model, or Stanza's resources folder")
     args = parser.parse_args()
     torch.set_num_threads(1)
     logging.disable(logging.INFO)
@@ -79,7 +82,7 @@ def main() -> None:
             print_test(corpus, results["test"])
         if args.size != "toy":
             for split, figures in results.items():
-                save_result(f"long_sentences_{args.size}_{corpus}_{split}", figures)
+                save_result(f"long_sentences_{args.size}_{args.parser}_{corpus}_{split}", figures)
 
 
 if __name__ == "__main__":

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import contextlib
 import json
+import sys
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
 from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.storage.atomic import atomic_file
 from zp_dc_fairseq.storage.locks import lock
 from zp_dc_fairseq.workflows.commands import run_command
 
@@ -40,10 +42,20 @@ def train(
     """Train, or go on training, up to `updates`. A later flag outranks an earlier one."""
     done = folder / f"done-{updates}"
     if not done.exists():
+        print(f"Training for {updates} updates; see {folder}/commands.log", file=sys.stderr)
         own = ["--user-dir", PACKAGE_FOLDER, "--save-dir", folder, "--max-update", str(updates)]
         run(folder, "fairseq-train", data, *model, *own, *flags)
         done.touch()
     return folder / "checkpoint_last.pt"
+
+
+def kept(file: Path, make: Callable[[], Any]) -> Any:
+    """What `make` returns, made once and kept as JSON."""
+    if not file.exists():
+        text = json.dumps(make(), ensure_ascii=False)
+        with atomic_file(file) as temporary:
+            temporary.write_text(text, encoding="utf-8")
+    return json.loads(file.read_bytes())
 
 
 def save_result(name: str, result: Any) -> None:

@@ -1,12 +1,17 @@
 """The parts of the long-sentence benchmark on which the fairness of its tables rests."""
 
+import gzip
+from dataclasses import replace
+
 import pytest
 from dc_corpora import hold_out, with_clauses
 from dc_dev import best_length_penalty, blank_drafts, shuffled_drafts
-from dc_experiment import spread
+from dc_experiment import Experiment, spread
+from dc_sizes import SIZES
 
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.clauses.parsers import build_parser
+from zp_dc_fairseq.errors import UserError
 
 
 def test_no_side_of_a_held_out_pair_is_anywhere_else():
@@ -50,3 +55,22 @@ def test_the_controls_take_every_draft_away_and_leave_the_originals():
     assert sorted(shuffled) == sorted(drafts(own))
     assert all(new != old for new, old in zip(shuffled, drafts(own)))
     assert own == divisions()
+
+
+@pytest.mark.parametrize("changed", ["corpus", "updates"])
+def test_a_work_folder_holds_one_experiment(tmp_path, changed):
+    corpus, size = tmp_path / "tanaka", SIZES["toy"]["tanaka"]
+    with pytest.raises(UserError, match="--data-dir"):
+        Experiment(corpus, tmp_path / "work", size, "rules", None).set_up()
+    corpus.mkdir()
+    file = corpus / "all.tsv.gz"
+    file.write_bytes(gzip.compress("I like tea.\t茶が好きです。\n".encode()))
+    for _ in range(2):  # the same settings pass the check, and get as far as the tiny corpus
+        with pytest.raises(ValueError, match="Only 0 pairs"):
+            Experiment(corpus, tmp_path / "work", size, "rules", None).set_up()
+    if changed == "corpus":
+        file.write_bytes(gzip.compress("I like cats.\t猫が好きです。\n".encode()))
+    else:
+        size = replace(size, updates=11)
+    with pytest.raises(UserError, match=f"another {changed}"):
+        Experiment(corpus, tmp_path / "work", size, "rules", None).set_up()

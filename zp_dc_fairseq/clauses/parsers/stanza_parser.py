@@ -34,7 +34,8 @@ class StanzaParser(EnglishParser):
             raise UserError(
                 f"Stanza's English model is missing ({missing[0] if missing else self._folder}). "
                 f"Get it with:\n  python -c {quoted}\n"
-                "or name its folder in STANZA_RESOURCES_DIR, or choose another parser."
+                "or name its folder in STANZA_RESOURCES_DIR, or choose another parser (--parser, "
+                "or --dc-parser in fairseq's commands)."
             )
 
     def identity(self) -> object:
