@@ -11,7 +11,7 @@ from typing import Sequence
 
 from dc_corpora import Pair, Splits, hold_out, read_pairs, ready_splits, with_clauses, write_tables
 from dc_sizes import Size
-from small_model import FROM_SCRATCH, decaying, kept, run, train, turn
+from small_model import decaying, kept, run, train, turn
 
 from zp_dc_fairseq.clauses.parsers import build_parser
 from zp_dc_fairseq.clauses.parsers.base import Parser
@@ -125,9 +125,5 @@ class Experiment:
         run(self.work, "zp-dc", "prepare", "-s", "en", "-t", "ja", *own, *flags)
 
     def _train_model1(self) -> None:
-        flags: list[str | Path] = ["--save-interval-updates", str(self._interval)]
-        flags += ["--keep-interval-updates", "-1"]
-        if self.size.start:
-            start = train(self.data, self.work / "start", self.size.start, FROM_SCRATCH)
-            flags += ["--finetune-from-model", start]
+        flags = ["--save-interval-updates", str(self._interval), "--keep-interval-updates", "-1"]
         self.train("data", "model1", *self.size.model1, *flags)

@@ -97,11 +97,8 @@ class Screening:
         return report(self._experiment, self._dev, [(s.name, self.output(s)) for s in systems])
 
     def _trial(self, trial: Trial) -> tuple[list[str], list[str]]:
-        decoder, penalty = (
-            self._decoder(trial.system, trial.flags),
-            self.length_penalty(trial.system),
-        )
-        return self.output(trial.against), decoder.output(penalty, trial.change)
+        decoder = self._decoder(trial.system, trial.flags)
+        return self.output(trial.against), decoder.output(decoder.length_penalty(), trial.change)
 
     def _draft_gap(self) -> dict[str, Any]:
         """BLEU of the joined drafts, on sentences that model 1 was trained on and on others."""

@@ -18,8 +18,6 @@ class Size:
     """Of each model 2, and of model 1 trained on."""
     pairs: int | None
     """How many pairs those updates draw on; None for all. Each needs drafts, which are slow."""
-    start: int = 0
-    """Updates before model 1's, as the speed benchmark trains them."""
     rate: float = 0.001
     random_rate: float = 0.003
     """For a model 2 that starts at random."""
@@ -29,7 +27,7 @@ class Size:
     """For each of those, so that the paper's split sees as many sentences as `merged` does."""
     screening: int = 200
     """Updates of a short fine-tune of model 2."""
-    dev: int = 1500
+    dev: int = 1000
     test: int | None = None
     """At most so many of the held-out sentences."""
     every: int = 1
@@ -46,19 +44,10 @@ _BASE = (
     "--keep-interval-updates 1 --log-format simple --log-interval 50"
 ).split()
 
-_KYOTO = Size(_SMALL, 8000, (6000, 0.0015), 800, 36_000, start=4000)
-_TANAKA = Size(_SMALL, 4000, (5000, 0.003), 700, 40_000, paper_batches=3)
-_TOY = Size(
-    [*_SMALL, "--log-interval", "5"],
-    2500,
-    (20, 0.003),
-    10,
-    60,
-    screening=10,
-    dev=10,
-    test=20,
-    every=100,
-)
+_KYOTO = Size(_SMALL, 8000, (7000, 0.003), 800, 32_000)
+_TANAKA = Size(_SMALL, 4000, (5000, 0.003), 700, 36_000, paper_batches=3)
+_TOY = Size([*_SMALL, "--log-interval", "5"], 2500, (20, 0.003), 10, 60)
+_TOY = replace(_TOY, screening=10, dev=10, test=20, every=100)
 _PAPER = Size(_BASE, 16_000, (20_000, 7e-4), 20_000, None, random_rate=7e-4, batches=8)
 _PAPER = replace(_PAPER, rate=3e-4, screening=1000, dev=3000, precision="float")
 
