@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import itertools
 import json
+import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Sequence
@@ -20,6 +21,7 @@ from zp_dc_fairseq.storage.cache import digest_files
 from zp_dc_fairseq.text.corpus import read_corpus
 
 TANAKA_TEST, TANAKA_DEV = 3000, 1500
+_KERNELS = str(Path(__file__).resolve().with_name("cpu_kernels"))
 
 
 def spread(pairs: Sequence[Pair], count: int | None) -> list[Pair]:
@@ -85,8 +87,9 @@ class Experiment:
     def train(self, data: str, name: str, updates: int, rate: float, *flags: str | Path) -> Path:
         schedule = [*decaying(rate, updates), "--update-freq", str(self.size.batches)]
         folder, own = self.work / name, [*schedule, "--disable-validation", *flags]
+        path = os.pathsep.join(filter(None, [_KERNELS, os.environ.get("PYTHONPATH")]))
         with turn(folder):
-            return train(self.work / data, folder, updates, own, self.size.model)
+            return train(self.work / data, folder, updates, own, self.size.model, PYTHONPATH=path)
 
     def _check_settings(self) -> None:
         """Finished steps are known by their names alone, so a folder holds one experiment."""

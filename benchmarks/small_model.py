@@ -27,9 +27,9 @@ FROM_SCRATCH = "--lr 0.002 --warmup-updates 400".split()
 FINE_TUNING = "--lr 0.0005 --warmup-updates 50 --validate-interval 100 --save-interval 100".split()
 
 
-def run(work: Path, *command: str | Path) -> str:
+def run(work: Path, *command: str | Path, **environment: str) -> str:
     work.mkdir(parents=True, exist_ok=True)
-    return run_command(command, work / "commands.log", OMP_NUM_THREADS="1")
+    return run_command(command, work / "commands.log", OMP_NUM_THREADS="1", **environment)
 
 
 def train(
@@ -38,13 +38,14 @@ def train(
     updates: int,
     flags: Sequence[str | Path],
     model: Sequence[str] = MODEL,
+    **environment: str,
 ) -> Path:
     """Train, or go on training, up to `updates`. A later flag outranks an earlier one."""
     done = folder / f"done-{updates}"
     if not done.exists():
         print(f"Training for {updates} updates; see {folder}/commands.log", file=sys.stderr)
         own = ["--user-dir", PACKAGE_FOLDER, "--save-dir", folder, "--max-update", str(updates)]
-        run(folder, "fairseq-train", data, *model, *own, *flags)
+        run(folder, "fairseq-train", data, *model, *own, *flags, **environment)
         done.touch()
     return folder / "checkpoint_last.pt"
 
