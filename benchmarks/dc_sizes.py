@@ -24,7 +24,7 @@ class Size:
     batches: int = 1
     """In an update of model 1. Model 2's inputs are twice as long, so it takes twice as many."""
     paper_batches: int = 2
-    """For each of those, so that the paper's split sees as many sentences as `merged` does."""
+    """Not twice but so many times, for the paper's split from model 1: its inputs are longer."""
     screening: int = 200
     """Updates of a short fine-tune of model 2."""
     dev: int = 1000
