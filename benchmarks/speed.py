@@ -40,7 +40,7 @@ from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import read_lines
 from zp_dc_fairseq.text.subwords import load_sentencepiece
 from zp_dc_fairseq.workflows.commands import run_command
-from zp_dc_fairseq.zero_pronoun.contrastive_set import read_set
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 PLUGIN = ["--user-dir", PACKAGE_FOLDER]
 ZP = [*PLUGIN, "--task", "zp_augmented_translation"]

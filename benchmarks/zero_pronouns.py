@@ -23,7 +23,7 @@ from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1
 from zp_dc_fairseq.evaluation.quality import Quality
 from zp_dc_fairseq.evaluation.significance import RESAMPLES, Bootstrap, wilson
 from zp_dc_fairseq.evaluation.tables import difference, with_interval
-from zp_dc_fairseq.zero_pronoun.contrastive_set import read_set
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 COLUMNS = {
     "bleu": "BLEU",

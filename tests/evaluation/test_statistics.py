@@ -7,7 +7,7 @@ from zp_dc_fairseq.evaluation.contrastive import Accuracy, other_sources
 from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1
 from zp_dc_fairseq.evaluation.significance import Bootstrap, mcnemar, wilson
 from zp_dc_fairseq.workflows.sample import pairs
-from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
 
 def test_textbook_values():

@@ -8,7 +8,7 @@ import pytest
 import zp_dc_fairseq
 from zp_dc_fairseq.evaluation.outputs import read_traces
 from zp_dc_fairseq.storage.table import Table
-from zp_dc_fairseq.zero_pronoun.contrastive_set import read_set
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 FOLDER = Path(__file__).with_name("v1")
 

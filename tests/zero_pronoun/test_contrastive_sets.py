@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpus import Pair, read_corpus
-from zp_dc_fairseq.zero_pronoun.contrastive_set import Item, read_set, write_set
-from zp_dc_fairseq.zero_pronoun.set_building import build_items
-from zp_dc_fairseq.zero_pronoun.variants import Sentence
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item, read_set, write_set
+from zp_dc_fairseq.zero_pronoun.test_sets.set_building import build_items
+from zp_dc_fairseq.zero_pronoun.test_sets.variants import Sentence
 
 ITEM = {"source": "行く。", "correct": "I go.", "incorrect": ["You go."]}
 

@@ -9,7 +9,7 @@ from tests.commands import run
 from tests.toys import ZP, make_task, read, with_test_split, write_lines
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import ids_of
-from zp_dc_fairseq.zero_pronoun.dropping import Dropper, delete
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper, delete
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import read_lines
-from zp_dc_fairseq.zero_pronoun.dropping import Dropper, delete
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper, delete
 
 SAFE, PAPER = Dropper("safe"), Dropper("paper")
 

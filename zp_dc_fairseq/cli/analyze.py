@@ -16,8 +16,8 @@ from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.plot import bar_plot
 from zp_dc_fairseq.text.corpus import read_corpus
-from zp_dc_fairseq.zero_pronoun.dropping import RULES, Dropper
-from zp_dc_fairseq.zero_pronoun.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper
+from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 from zp_dc_fairseq.zero_pronoun.settings import Settings
 
 

@@ -29,8 +29,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from zp_dc_fairseq.text.corpus import read_corpus
-    from zp_dc_fairseq.zero_pronoun.contrastive_set import write_set
-    from zp_dc_fairseq.zero_pronoun.set_building import build_items
+    from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import write_set
+    from zp_dc_fairseq.zero_pronoun.test_sets.set_building import build_items
 
     check_not_an_input(args.out, args.corpus, f"{args.corpus}.ja", f"{args.corpus}.en")
     pairs = read_corpus(args.corpus, "ja", "en", args.encoding)

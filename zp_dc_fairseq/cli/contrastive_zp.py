@@ -16,7 +16,7 @@ from typing import Any
 from zp_dc_fairseq.cli import arguments, model_flags
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
 from zp_dc_fairseq.evaluation.tables import difference, with_interval
-from zp_dc_fairseq.zero_pronoun.contrastive_set import read_set
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

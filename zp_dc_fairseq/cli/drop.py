@@ -12,8 +12,8 @@ from collections import Counter
 
 from zp_dc_fairseq.cli.arguments import Refusals, add_input
 from zp_dc_fairseq.text.lines import checked_lines, length_refusal
-from zp_dc_fairseq.zero_pronoun.dropping import RULES, Dropper, delete
-from zp_dc_fairseq.zero_pronoun.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper, delete
+from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,8 +8,8 @@ from typing import Any, Sequence
 import numpy as np
 
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Estimate, mcnemar, wilson
-from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
 from zp_dc_fairseq.zero_pronoun.english import replacement_in
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
 TIE = "tie"
 

@@ -15,10 +15,10 @@ from zp_dc_fairseq.tasks.config import PluginConfig, setting
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
 from zp_dc_fairseq.zero_pronoun import settings
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout, in_context
-from zp_dc_fairseq.zero_pronoun.dataset import AugmentedPairs
 from zp_dc_fairseq.zero_pronoun.dropouts import parse_dropouts, set_dropouts
-from zp_dc_fairseq.zero_pronoun.dropping import Dropper
-from zp_dc_fairseq.zero_pronoun.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.dropping.dataset import AugmentedPairs
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
+from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
 NAME = "zp_augmented_translation"
 

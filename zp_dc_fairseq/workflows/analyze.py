@@ -9,8 +9,9 @@ from tqdm import tqdm
 
 from zp_dc_fairseq.text.corpus import Pair
 from zp_dc_fairseq.text.spacy_model import load_spacy
-from zp_dc_fairseq.zero_pronoun import analysis, word_alignment
-from zp_dc_fairseq.zero_pronoun.dropping import Dropper
+from zp_dc_fairseq.zero_pronoun.analysis import occurrences as analysis
+from zp_dc_fairseq.zero_pronoun.analysis import word_alignment
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
 
 FORMAT = 1

@@ -11,7 +11,7 @@ from zp_dc_fairseq.evaluation.scoring import score_candidates
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.text.script import japanese_share, language_of
 from zp_dc_fairseq.workflows.loading import System
-from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
 FORMAT = 1
 _SAMPLE = 200

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zp_dc_fairseq.text.corpus import Pair
-from zp_dc_fairseq.zero_pronoun.contrastive_set import Item, write_set
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item, write_set
 
 
 class _Verb(NamedTuple):

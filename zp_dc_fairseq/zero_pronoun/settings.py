@@ -5,8 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from zp_dc_fairseq.errors import UserError, check_choice
-from zp_dc_fairseq.zero_pronoun.dropping import RULES
-from zp_dc_fairseq.zero_pronoun.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES
+from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
 MODES = ("append", "replace")
 PAPER = {"mode": "append", "drop_prob": 1.0, "rules": "paper", "persons": "1,2,3"}

@@ -8,7 +8,7 @@ from __future__ import annotations
 import re
 from typing import Sequence
 
-from zp_dc_fairseq.zero_pronoun.lexicon import COMMAS
+from zp_dc_fairseq.zero_pronoun.dropping.lexicon import COMMAS
 from zp_dc_fairseq.zero_pronoun.morphology import EDGE, Word
 
 _NOMINAL = ("名詞", "代名詞", "接尾辞-名詞的", "記号")

@@ -16,7 +16,7 @@ from fairseq.data import FairseqDataset
 from zp_dc_fairseq.host.datasets import Part, ids_of
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 from zp_dc_fairseq.storage.cache import Cache
-from zp_dc_fairseq.zero_pronoun.dropping import Dropper, delete
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper, delete
 
 _BLOCK = 20_000
 # A row is empty, or these four, the pronouns' places in the lexicon, and the new ids.

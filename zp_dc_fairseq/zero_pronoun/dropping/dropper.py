@@ -7,9 +7,9 @@ from typing import Iterable, NamedTuple, Sequence
 
 from zp_dc_fairseq.errors import UserError, check_choice
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
-from zp_dc_fairseq.zero_pronoun import lexicon as lexicons
+from zp_dc_fairseq.zero_pronoun.dropping import lexicon as lexicons
+from zp_dc_fairseq.zero_pronoun.dropping.safe_rules import Sentence
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
-from zp_dc_fairseq.zero_pronoun.safe_rules import Sentence
 
 RULES = ("safe", "paper")
 RULES_VERSION = 1

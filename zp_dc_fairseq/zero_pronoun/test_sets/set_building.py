@@ -7,11 +7,11 @@ from collections import deque
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.text.corpus import Pair
-from zp_dc_fairseq.zero_pronoun.contrastive_set import Item
 from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, idiom_spans
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
 from zp_dc_fairseq.zero_pronoun.omission import is_overt
-from zp_dc_fairseq.zero_pronoun.variants import Sentence, Unsure
+from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
+from zp_dc_fairseq.zero_pronoun.test_sets.variants import Sentence, Unsure
 
 _MAX_CHARS = 1000
 # English adds "I think" as a hedge. Unless the Japanese has such a verb, no subject was omitted.

@@ -8,8 +8,8 @@ from typing import Any, Iterator, NamedTuple, Sequence
 import numpy as np
 
 from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.zero_pronoun.analysis.word_alignment import Links
 from zp_dc_fairseq.zero_pronoun.morphology import Word
-from zp_dc_fairseq.zero_pronoun.word_alignment import Links
 
 PRONOUNS = ("I", "you", "we", "they", "he", "she", "us", "them", "him", "her")
 """Those of the paper's Table 1."""

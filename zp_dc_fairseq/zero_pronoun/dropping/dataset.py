@@ -14,8 +14,8 @@ from zp_dc_fairseq.host.datasets import Pairs, Part, Rows, joined
 from zp_dc_fairseq.host.vocabulary import Vocabulary
 from zp_dc_fairseq.text.script import japanese_share
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout, in_context
-from zp_dc_fairseq.zero_pronoun.dropping import Dropper
-from zp_dc_fairseq.zero_pronoun.edits import DroppedCopies
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
+from zp_dc_fairseq.zero_pronoun.dropping.edits import DroppedCopies
 from zp_dc_fairseq.zero_pronoun.settings import Settings
 
 logger = logging.getLogger(__name__)

@@ -1,0 +1,1 @@
+"""Contrastive sets: their files, and building one from a corpus."""
