@@ -64,6 +64,7 @@ SPREADSHEET = (
         "My corpus\n\nJapanese\tEnglish\n" + TSV,
         TSV.replace("\n", "\n\t\n") + "\n\n",
         TSV.replace("\n", "\t\t\n"),
+        TSV.replace("\n", "\t1\n"),
         "".join(f"{en}\t{ja}\n" for ja, en in PAIRS),
         "EN\tnote\tJA\n" + "".join(f"{en}\tx\t{ja}\n" for ja, en in PAIRS),
         "".join(f"doc\t{n}\t{en}\t{ja}\n" for n, (ja, en) in enumerate(PAIRS)),
@@ -83,7 +84,6 @@ def test_a_table_as_people_save_it(tmp_path, content):
         (TSV + "一\tone\ttwo\n", "line 4: 3 column"),
         ("en\tja\n" + TSV, "swapped"),
         (TSV.replace("\n", "\r"), "CR alone"),
-        (TSV.replace("\n", "\t1\n"), "Add a header row"),
         ("\n", "no sentence pairs"),
     ],
 )

@@ -9,18 +9,35 @@ import sys
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.lines import name_of
 
+BUFFER_SIZE = 1000
+
 
 def positive(text: str) -> int:
+    """An argparse type."""
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a positive integer")
     return int(text)
 
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
+    """`--encoding`, for the text that a command works on."""
     parser.add_argument("--encoding", default="utf-8", help="of the input text (default: utf-8)")
 
 
+def add_columns(parser: argparse.ArgumentParser) -> None:
+    """`--columns`, whose values go to `read_corpus` or `read_corpora` as they are."""
+    parser.add_argument(
+        "--columns",
+        action="append",
+        default=[],
+        metavar="[CORPUS=]SRC,TGT[,DOC[,NO]]",
+        help="a table's source and target columns, by name or counted from 1, for all tables or "
+        "for one; may be repeated (default: told by the header and the content)",
+    )
+
+
 def add_input(parser: argparse.ArgumentParser) -> None:
+    """An optional file of lines, and its encoding."""
     parser.add_argument("file", nargs="?", metavar="FILE", help="default: standard input")
     add_encoding(parser)
 
@@ -30,17 +47,23 @@ def add_buffer_size(parser: argparse.ArgumentParser) -> None:
         "--buffer-size",
         type=positive,
         metavar="N",
-        help="lines read before any is answered (default: 1000, or 1 from a terminal)",
+        help=f"the most lines that are answered together (default: {BUFFER_SIZE})",
     )
 
 
 def buffer_size(args: argparse.Namespace) -> int:
-    return args.buffer_size or (1 if args.file is None and sys.stdin.isatty() else 1000)
+    """`--buffer-size`. A terminal's lines are answered one by one."""
+    if args.buffer_size:
+        return int(args.buffer_size)
+    return 1 if args.file is None and sys.stdin.isatty() else BUFFER_SIZE
 
 
 def check_not_an_input(output: str | None, *inputs: str | None) -> None:
-    for path in filter(None, inputs if output and os.path.isfile(output) else ()):
-        if os.path.exists(path) and os.path.samefile(path, str(output)):
+    """Refuse to write over a file that the command reads."""
+    if not output or not os.path.isfile(output):
+        return
+    for path in filter(None, inputs):
+        if os.path.exists(path) and os.path.samefile(path, output):
             raise UserError(f"{output} is an input of this command. Write to another file.")
 
 
@@ -57,6 +80,7 @@ class Refusals:
             print(f"refused: {where}{refusal}", file=sys.stderr)
 
     def exit_status(self) -> int:
-        if self.count:
-            print(f"{self.count} line(s) refused; each keeps its place.", file=sys.stderr)
-        return int(self.count > 0)
+        if not self.count:
+            return 0
+        print(f"{self.count} line(s) refused; each keeps its place.", file=sys.stderr)
+        return 1

@@ -10,8 +10,8 @@ import argparse
 import sys
 from collections import Counter
 
-from zp_dc_fairseq.cli.arguments import Refusals, add_input
-from zp_dc_fairseq.text.lines import checked_lines, length_refusal
+from zp_dc_fairseq.cli.arguments import BUFFER_SIZE, Refusals, add_input
+from zp_dc_fairseq.text.lines import arriving_chunks, count_lines, length_refusal
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper, delete
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
@@ -33,13 +33,17 @@ def run(args: argparse.Namespace) -> int:
     refusals = Refusals(args.file)
     counts: Counter[str] = Counter()
     number = changed = 0
-    for number, line in enumerate(checked_lines(args.file, args.encoding)[0], 1):
-        refusals.note(length_refusal(line, number))
-        drops = dropper.find(line)
-        changed += bool(drops)
-        counts.update(drop.pronoun for drop in drops)
-        print(delete(line, drops))
-    sys.stdout.flush()
+    count_lines(args.file, args.encoding)  # a file that cannot be read gives no output
+    for arrival in arriving_chunks(args.file, args.encoding, BUFFER_SIZE):
+        for line in arrival.lines:
+            number += 1
+            refusals.note(length_refusal(line, number))
+            drops = dropper.find(line)
+            if drops:
+                changed += 1
+            counts.update(drop.pronoun for drop in drops)
+            print(delete(line, drops))
+        sys.stdout.flush()
     by_pronoun = ", ".join(f"{pronoun} {count}" for pronoun, count in counts.most_common())
     print(f"Changed {changed} of {number} lines. Dropped: {by_pronoun or 'none'}", file=sys.stderr)
     return refusals.exit_status()

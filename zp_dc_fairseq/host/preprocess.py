@@ -22,20 +22,18 @@ def binarize(
     dictionaries: tuple[str | None, str | None],
     counts: Mapping[str, int],
     workers: int,
-) -> None:
-    """Binarise `pieces/SPLIT.LANG`. Without `dictionaries`, `counts` become a joined one."""
+) -> list[set[str]]:
+    """Binarise `pieces/SPLIT.LANG`, and return the symbols that each side's dictionary knows.
+
+    Without `dictionaries`, `counts` become a joined one.
+    """
     from fairseq_cli import preprocess  # it configures logging when it is imported
 
-    joined = Dictionary()
-    for piece, count in counts.items():
-        joined.add_symbol(piece, count)
-    joined.finalize()
+    loaded = {path: _load(path, subwords, counts) for path in dict.fromkeys(dictionaries)}
+    sides = [loaded[path] for path in dictionaries]
     arguments = ["-s", languages[0], "-t", languages[1], f"--destdir={out}", f"--workers={workers}"]
-    for flag, given in zip(("srcdict", "tgtdict"), dictionaries):
-        dictionary = load_dictionary(given) if given else joined
-        if given:
-            check_subwords(dictionary, subwords, given)
-        dictionary.save(str(pieces / flag))
+    for flag, dictionary in zip(("srcdict", "tgtdict"), sides):
+        save_dictionary(dictionary, pieces / flag)
         arguments.append(f"--{flag}={pieces / flag}")
     arguments += [f"--{split}pref={pieces / split}" for split in splits]
     handlers = list(preprocess.logger.handlers)
@@ -45,3 +43,32 @@ def binarize(
         for handler in set(preprocess.logger.handlers) - set(handlers):
             preprocess.logger.removeHandler(handler)
             logging.Handler.close(handler)
+    for lang, dictionary in zip(languages, sides):
+        save_dictionary(dictionary, out / f"dict.{lang}.txt")
+    return [set(dictionary.indices) for dictionary in sides]
+
+
+def save_dictionary(dictionary: Dictionary, path: Path) -> None:
+    """Write a file that loads with the same ids.
+
+    `Dictionary.save` loses the `#fairseq:overwrite` of a repeated symbol, and then nothing loads.
+    """
+    earlier = set(dictionary.symbols[: dictionary.nspecial])
+    entries = list(zip(dictionary.symbols, dictionary.count))[dictionary.nspecial :]
+    with open(path, "w", encoding="utf-8") as file:
+        for symbol, count in entries:
+            flag = " #fairseq:overwrite" if symbol in earlier else ""
+            file.write(f"{symbol} {count}{flag}\n")
+            earlier.add(symbol)
+
+
+def _load(path: str | None, subwords: Sequence[Words], counts: Mapping[str, int]) -> Dictionary:
+    if path:
+        dictionary = load_dictionary(path)
+        check_subwords(dictionary, subwords, path)
+        return dictionary
+    joined = Dictionary()
+    for piece, count in counts.items():
+        joined.add_symbol(piece, count)
+    joined.finalize()
+    return joined

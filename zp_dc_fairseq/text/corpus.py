@@ -1,142 +1,150 @@
-"""Read a parallel corpus: a file pair's prefix, a table (TSV or CSV), or BSD JSON."""
+"""Read a parallel corpus in any of its layouts. `corpora/` has a reader for each."""
 
 from __future__ import annotations
 
-import itertools
-import json
+import logging
 import re
 from pathlib import Path
-from typing import Iterator, NamedTuple
+from typing import Iterator, Sequence
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.lines import check_line_ends, read_lines
-from zp_dc_fairseq.text.script import japanese_share, language_of
-from zp_dc_fairseq.text.table import read_table
+from zp_dc_fairseq.text.corpora.delimited import delimited_table
+from zp_dc_fairseq.text.corpora.file_pair import check_not_one_side, find_member, read_file_pair
+from zp_dc_fairseq.text.corpora.files import CorpusFile, open_corpus_file, uncompressed_name
+from zp_dc_fairseq.text.corpora.json_corpus import read_json
+from zp_dc_fairseq.text.corpora.languages import spot_check
+from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, excerpt, one_line
+from zp_dc_fairseq.text.corpora.table import read_table
+from zp_dc_fairseq.text.corpora.tmx import read_tmx
+from zp_dc_fairseq.text.corpora.workbook import read_workbook
+from zp_dc_fairseq.text.lines import name_of, reading
 
-_SAMPLE = 200
-_FIRST_BLOCK = "#1"
+__all__ = ["Pair", "check_columns", "corpus_files", "one_line", "read_corpora", "read_corpus"]
 
+logger = logging.getLogger(__name__)
 
-class Pair(NamedTuple):
-    source: str
-    target: str
-    document: str | None = None
-    number: int | None = None
-    """The sentence's place in its document, where the corpus gives one; it may have gaps."""
-
-    def follows(self, other: Pair) -> bool:
-        """Whether `other`, the pair above, is the sentence just before this one."""
-        if self.document is None or self.document != other.document:
-            return False
-        return self.number is None or self.number - 1 == other.number
+_XML = re.compile(rb"\W{0,4}<(\?xml|tmx|!DOCTYPE tmx)")
+_JSON = re.compile(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|$)|(?<=\[)$)')
+_UNREAD_FORMATS = {b"PAR1": "Parquet", b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file"}
 
 
 def read_corpus(
-    path: str | Path, source_lang: str, target_lang: str, encoding: str = "utf-8"
+    path: str | Path,
+    source_lang: str,
+    target_lang: str,
+    encoding: str = "utf-8",
+    columns: Sequence[str] = (),
+    skip_broken_rows: bool = False,
 ) -> Iterator[Pair]:
-    """Yield the pairs in order.
+    """Yield the pairs in order, and log the columns chosen and the first pair.
 
-    Where the corpus names no documents, blank lines divide them. With none of those either, its
-    sentences are isolated: neighbours are not each other's context.
+    `path` is a file, a pipe, `-`, or the prefix of a pair of files. Where the corpus names no
+    documents, blank rows may divide them. Otherwise its sentences are isolated: neighbours are not
+    each other's context.
+
+    `columns` are the values of `--columns`: `[CORPUS=]SOURCE,TARGET[,DOCUMENT[,NUMBER]]`.
+    A table's row with too few or too many cells is refused, unless `skip_broken_rows` lets up to
+    1% of them be named and left out. Anything else that cannot be read raises `UserError`.
     """
-    path = Path(path)
-    pairs = _mark_documents(_rows(path, source_lang, target_lang, encoding))
-    head = list(itertools.islice(pairs, _SAMPLE))
-    if not head:
-        raise UserError(f"{path} holds no sentence pairs. Check that it is the right file.")
-    _check_languages(path, head, source_lang, target_lang)
-    pairs = itertools.chain(head, pairs)
-    if head[-1].document == _FIRST_BLOCK:
-        again = _mark_documents(_rows(path, source_lang, target_lang, encoding))
-        if all(pair.document == _FIRST_BLOCK for pair in again):
-            pairs = (pair._replace(document=None) for pair in pairs)
+    name, languages = name_of(path), (source_lang, target_lang)
+    wanted = Wanted(languages, _columns_for(path, columns), skip_broken_rows)
+    pairs = spot_check(name, _read(path, wanted, encoding), languages)
+    first = next(pairs, None)
+    if first is None:
+        raise UserError(f"{name} holds no sentence pairs. Check that it is the right file.")
+    logger.info(
+        "%s: the first pair is %s %s, %s %s",
+        *(name, source_lang, excerpt(first.source), target_lang, excerpt(first.target)),
+    )
+    yield first
     yield from pairs
 
 
-def _rows(path: Path, source_lang: str, target_lang: str, encoding: str) -> Iterator[Pair]:
-    sides = [_side(path, lang) for lang in (source_lang, target_lang)]
-    if sides[0] and sides[1]:
-        return _read_file_pair(sides[0], sides[1], encoding)
-    if not path.is_file():
-        missing = [f"{path}.{x}" for x, side in zip((source_lang, target_lang), sides) if not side]
-        raise UserError(
-            f"Cannot find {path} or {' and '.join(missing)}. "
-            "Give a TSV file, a BSD JSON file, or the prefix of a pair of files."
-        )
-    if path.name.lower().endswith((".json", ".json.gz")):
-        return _read_bsd(path, source_lang, target_lang, encoding)
-    return (Pair(*row) for row in read_table(path, source_lang, target_lang, encoding))
+def read_corpora(
+    paths: Sequence[str | Path],
+    source_lang: str,
+    target_lang: str,
+    encoding: str = "utf-8",
+    columns: Sequence[str] = (),
+    skip_broken_rows: bool = False,
+) -> Iterator[Pair]:
+    """`read_corpus` for each path in turn. No document runs on from one corpus into the next."""
+    check_columns(columns, paths)
+    for index, path in enumerate(paths, 1):
+        for pair in read_corpus(
+            path, source_lang, target_lang, encoding, columns, skip_broken_rows
+        ):
+            if pair.document is not None:
+                pair = pair._replace(document=f"{index}/{pair.document}")
+            yield pair
 
 
-def one_line(text: str) -> str:
-    """With plain spaces for any others but Japanese's own."""
-    return re.sub(r"[^\S\u3000]+", " ", text).strip()
+def corpus_files(paths: Sequence[str | Path], source_lang: str, target_lang: str) -> list[str]:
+    """Every file that reading these corpora may open."""
+    suffixes = source_lang, target_lang, "docids"
+    members = (find_member(path, suffix) for path in paths for suffix in suffixes)
+    return [str(path) for path in (*paths, *members) if path]
 
 
-def _side(prefix: Path, lang: str) -> Path | None:
-    names = (Path(f"{prefix}.{lang}{suffix}") for suffix in ("", ".gz"))
-    return next((name for name in names if name.is_file()), None)
-
-
-def _count_lines(path: Path, encoding: str) -> tuple[int, int]:
-    """All the lines, and those up to the last that has text: editors add blank ones."""
-    total, filled, top = 0, 0, []
-    for total, line in enumerate(read_lines(path, encoding), 1):
-        if line.strip():
-            filled = total
-        if total <= 2:
-            top.append(line)
-    check_line_ends(path, top)
-    return total, filled
-
-
-def _read_file_pair(source: Path, target: Path, encoding: str) -> Iterator[Pair]:
-    totals, counts = zip(*(_count_lines(side, encoding) for side in (source, target)))
-    if counts[0] != counts[1] and totals[0] != totals[1]:
-        raise UserError(
-            f"{source} has {counts[0]} lines but {target} has {counts[1]}, so line "
-            f"{min(counts) + 1} has no partner. Line n of one must translate line n of the other."
-        )
-    return map(Pair, read_lines(source, encoding), read_lines(target, encoding))
-
-
-def _read_bsd(path: Path, source_lang: str, target_lang: str, encoding: str) -> Iterator[Pair]:
-    keys = [f"{language_of(lang)}_sentence" for lang in (source_lang, target_lang)]
-    try:
-        scenarios = json.loads("\n".join(read_lines(path, encoding)))
-    except (ValueError, RecursionError) as error:
-        raise UserError(f"{path} is not valid JSON ({error}). Mend it there.") from None
-    for place, scenario in enumerate(scenarios if isinstance(scenarios, list) else [scenarios], 1):
-        try:
-            for turn in scenario["conversation"]:
-                source, target = (turn[key].strip() for key in keys)
-                yield Pair(source, target, str(scenario["id"]), int(turn["no"]))
-        except (KeyError, TypeError, ValueError, AttributeError):
+def check_columns(columns: Sequence[str], paths: Sequence[str | Path]) -> None:
+    """Refuse a value of `--columns` that is malformed, or is for none of a command's corpora."""
+    for value in columns:
+        corpus, _ = _parse_columns(value)
+        if corpus and Path(corpus) not in map(Path, paths):
             raise UserError(
-                f'{path}, scenario {place}: expected BSD\'s layout, an "id" and a "conversation" '
-                f'whose turns have "no", "{keys[0]}" and "{keys[1]}".'
-            ) from None
+                f"--columns {value}: {corpus} is not among the corpora. Spell it alike."
+            )
 
 
-def _mark_documents(rows: Iterator[Pair]) -> Iterator[Pair]:
-    """Leave blank rows out. Pairs with no document get `#1`, `#2`, ... between blank rows."""
-    block, started = 1, False
-    for row in rows:
-        row = row._replace(source=one_line(row.source), target=one_line(row.target))
-        if row.source or row.target:
-            started = True
-            yield row if row.document is not None else row._replace(document=f"#{block}")
-        elif started:
-            block, started = block + 1, False
-
-
-def _check_languages(path: Path, pairs: list[Pair], source_lang: str, target_lang: str) -> None:
-    shares = {
-        language_of(source_lang): japanese_share(pair.source for pair in pairs),
-        language_of(target_lang): japanese_share(pair.target for pair in pairs),
-    }
-    if shares.get("en", 0) > 0.5 > shares.get("ja", 1):
+def _parse_columns(value: str) -> tuple[str, tuple[str, ...]]:
+    corpus, _, listed = value.rpartition("=")
+    names = tuple(name.strip() for name in listed.split(","))
+    if not 2 <= len(set(names)) == len(names) <= 4 or not all(names):
         raise UserError(
-            f"{path}: the English side is Japanese and the Japanese side is not. "
-            "The languages are swapped; exchange the files' or the columns' names."
+            f"--columns {value}: give two to four different columns, by name or counted from 1: "
+            "the source, the target, and if you like the document and the sentence's number."
         )
+    return corpus, names
+
+
+def _columns_for(path: str | Path, columns: Sequence[str]) -> tuple[str, ...]:
+    parsed = [_parse_columns(value) for value in columns]
+    for_all = [names for corpus, names in parsed if not corpus]
+    for_this = [names for corpus, names in parsed if corpus and Path(corpus) == Path(path)]
+    return (for_this or for_all or [()])[-1]
+
+
+def _read(path: str | Path, wanted: Wanted, encoding: str) -> Iterator[Pair]:
+    if str(path) != "-":
+        source, target = (find_member(path, code) for code in wanted.languages)
+        if source and target:
+            yield from read_file_pair(path, (source, target), wanted.languages, encoding)
+            return
+        check_not_one_side(path, wanted.languages)
+        if not Path(path).exists() or Path(path).is_dir():
+            missing = [f"{path}.{x}" for x in wanted.languages if not find_member(path, x)]
+            raise UserError(
+                f"Cannot find {path} or {' and '.join(missing)}. Give a table, a JSON, TMX or "
+                "xlsx file, or the prefix of a pair of files."
+            )
+    with open_corpus_file(path, encoding) as file:
+        yield from _read_file(file, wanted)
+
+
+def _read_file(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
+    """A pipe has no suffix, so the first bytes tell the format too."""
+    suffix = uncompressed_name(file.name).suffix.lower()
+    with file.content() as stream, reading(file.name):
+        start = stream.read(64)
+    if start[:4] in _UNREAD_FORMATS:
+        raise UserError(
+            f"{file.name} is {_UNREAD_FORMATS[start[:4]]}. Save it as TSV, JSON Lines or xlsx."
+        )
+    if start.startswith(b"PK\x03\x04"):
+        return read_workbook(file, wanted)
+    if suffix == ".tmx" or _XML.match(start):
+        return read_tmx(file, wanted.languages)
+    first_line = next(filter(str.strip, file.lines()), "")
+    if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(first_line):
+        return read_json(file, wanted)
+    return read_table(delimited_table(file), wanted)

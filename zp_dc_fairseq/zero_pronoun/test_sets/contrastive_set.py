@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-import json
+import logging
 from pathlib import Path
-from typing import Any, Iterable, Iterator, NamedTuple, Sequence
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.storage.atomic import atomic_file
 from zp_dc_fairseq.storage.versions import check_version
-from zp_dc_fairseq.text.lines import read_lines, to_json_line
+from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, is_text, parse_json
+from zp_dc_fairseq.text.lines import name_of, read_lines, to_json_line
+
+logger = logging.getLogger(__name__)
 
 FORMAT = 1
 _SHAPE = (
@@ -33,6 +36,7 @@ class Item(NamedTuple):
 
 
 def write_set(path: str | Path, items: Iterable[Item]) -> None:
+    """Write JSON Lines, whole or not at all."""
     with atomic_file(path) as temporary, open(temporary, "w", encoding="utf-8") as file:
         for item in items:
             fields = {name: value for name, value in item._asdict().items() if name != "place"}
@@ -40,40 +44,53 @@ def write_set(path: str | Path, items: Iterable[Item]) -> None:
 
 
 def read_set(path: str | Path, encoding: str = "utf-8") -> list[Item]:
-    lines = list(read_lines(path, encoding))
-    items = [_item(fields, f"{path}, {place}") for place, fields in _entries(path, lines)]
+    """The items of a file or a pipe in any of the layouts. A malformed one is refused by place."""
+    name, lines = name_of(path), list(read_lines(path, encoding))
+    items = [_item(fields, f"{name}, {place}") for place, fields in _entries(name, lines)]
     if not items:
-        raise UserError(f"{path} holds no items. {_SHAPE}")
+        raise UserError(f"{name} holds no items. {_SHAPE}")
     return items
 
 
-def _entries(path: str | Path, lines: list[str]) -> Iterator[tuple[str, Any]]:
+def _entries(name: str, lines: list[str]) -> Iterator[tuple[str, JsonValue]]:
+    """Each item's place and fields."""
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
-    # One JSON value spread over the file begins with a bare bracket, or is all on one line.
-    if len(filled) > 1 and filled[0][1].strip() not in ("[", "{", "[{"):
+    if is_json_lines(lines):
         for number, line in filled:
-            yield f"line {number}", _parse(line, path, number)
+            yield f"line {number}", _from_contrapro(parse_json(line, name, number, _SHAPE))
         return
-    whole = _parse("\n".join(lines), path, 1) if filled else []
-    if isinstance(whole, list):
-        yield from ((f"item {n}", _from_contrapro(entry)) for n, entry in enumerate(whole, 1))
-    elif isinstance(whole, dict) and whole and all(isinstance(b, dict) for b in whole.values()):
-        for name, block in whole.items():
-            yield from ((f"block {name}", fields) for fields in _from_bawden(block))
+    whole = parse_json("\n".join(lines), name, 1, _SHAPE) if filled else []
+    if _is_blocks(whole):
+        yield from _bawden_entries(name, whole)
+    elif isinstance(whole, list):
+        for number, entry in enumerate(whole, 1):
+            if _is_blocks(entry):
+                yield from _bawden_entries(name, entry)
+            else:
+                yield f"item {number}", _from_contrapro(entry)
     else:
         yield f"line {filled[0][0]}", whole
 
 
-def _parse(text: str, path: str | Path, first_line: int) -> Any:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        line = first_line + getattr(error, "lineno", 1) - 1
-        reason = getattr(error, "msg", "too large or too deeply nested")
-        raise UserError(f"{path}, line {line}: not valid JSON ({reason}). {_SHAPE}") from None
+def _is_blocks(value: JsonValue) -> bool:
+    """Bawden et al.'s layout is an object of blocks; an item has text among its values."""
+    if not isinstance(value, dict) or not any(isinstance(x, dict) for x in value.values()):
+        return False
+    return all(isinstance(block, dict) or not block for block in value.values())
 
 
-def _from_contrapro(entry: Any) -> Any:
+def _bawden_entries(name: str, blocks: JsonValue) -> Iterator[tuple[str, JsonValue]]:
+    empty = 0
+    for key, block in blocks.items():
+        examples = _from_bawden(block or {})
+        if not examples:
+            empty += 1
+        yield from ((f"block {key}", fields) for fields in examples)
+    if empty:
+        logger.info("%s: %d block(s) have no examples", name, empty)
+
+
+def _from_contrapro(entry: JsonValue) -> JsonValue:
     try:
         return {
             "source": entry.get("src segment", entry.get("source")),
@@ -85,8 +102,10 @@ def _from_contrapro(entry: Any) -> Any:
         return entry  # ours, or else `_item` says what is wrong
 
 
-def _from_bawden(block: dict[str, Any]) -> list[Any]:
+def _from_bawden(block: dict[str, JsonValue]) -> list[JsonValue]:
     """Only the current sentence is scored: our models write no earlier one."""
+    if not block.get("examples") and not block.get("trg") and "source" not in block:
+        return []
     try:
         examples = block.get("examples") or [{**block, "trg": trg} for trg in block["trg"]]
         return [
@@ -102,16 +121,19 @@ def _from_bawden(block: dict[str, Any]) -> list[Any]:
         return [block]
 
 
-def _item(fields: Any, place: str) -> Item:
+def _item(fields: JsonValue, place: str) -> Item:
     if not isinstance(fields, dict):
         raise UserError(f"{place}: not a JSON object. {_SHAPE}")
     fields = {name.strip().lower(): value for name, value in fields.items()}
     check_version(place, fields.get("format", FORMAT), FORMAT)
 
     def texts(name: str, many: bool, required: bool = True) -> list[str]:
-        value = fields.get(name)
-        values = value if many and isinstance(value, list) else [] if value is None else [value]
-        if not all(isinstance(text, str) and _is_text(text) for text in values):
+        values = fields.get(name)
+        if values is None:
+            values = []
+        elif not (many and isinstance(values, list)):
+            values = [values]
+        if not all(isinstance(text, str) and is_text(text) for text in values):
             raise UserError(f'{place}: "{name}" is not text. {_SHAPE}')
         if required and not (values and all(text.strip() for text in values)):
             raise UserError(f'{place}: "{name}" is missing or empty. {_SHAPE}')
@@ -126,8 +148,3 @@ def _item(fields: Any, place: str) -> Item:
         pronoun or None,
         place,
     )
-
-
-def _is_text(value: str) -> bool:
-    """JSON can spell half a surrogate pair, which nothing can encode."""
-    return not any("\ud800" <= char <= "\udfff" for char in value)

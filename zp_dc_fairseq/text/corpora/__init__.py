@@ -1,0 +1,1 @@
+"""The layouts of a parallel corpus. `text.corpus` is the way in."""

@@ -1,0 +1,121 @@
+"""What the names in a table's header say."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from typing import Sequence
+
+from zp_dc_fairseq.text.corpora.languages import primary_code, script_of_texts
+
+_LANGUAGE_NAMES = {
+    "ja": "和文 日文 和訳 日本文 日本語文 日本語訳",
+    "en": "英文 英訳 英語文 英語訳",
+    "zh": "chinese zho 中国語 中文",
+    "ko": "korean kor 韓国語",
+    "de": "german deutsch deu",
+    "fr": "french français fra",
+    "es": "spanish español spa",
+    "ru": "russian rus",
+}
+_LANGUAGES = {name: code for code, names in _LANGUAGE_NAMES.items() for name in names.split()}
+_ROLES = (
+    {"source", "src", "original", "input", "原文"},
+    {"target", "tgt", "trg", "translation", "reference", "ref", "output", "訳文", "翻訳", "訳"},
+)
+_TEXT_WORDS = {"sentence", "sentences", "sent", "text", "segment", "文"}
+_VARIETIES = set("us gb uk au ca jp cn tw kr de fr es br pt ru xx latn jpan hans hant".split())
+_DOCUMENT = re.compile(
+    "(doc|document|article|scenario|talk|dialog|dialogue|conversation)(id)?|文書(id)?"
+)
+_NUMBER = re.compile(
+    "no|number|turn|(sent|sentence|turn|seg|segment)(id|no|number)|sentence|文?番号"
+)
+_MAX_LABEL_CHARS = 30
+
+
+def words_of(name: str) -> list[str]:
+    """`translation.en_US` is translation, en and us."""
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower())
+
+
+def language_columns(names: Sequence[str], code: str) -> list[int]:
+    """The columns named for a language: `en` if there is one, else `English` or `en_sentence`.
+
+    `en_id` and `en_speaker` are not.
+    """
+    exact = [i for i, name in enumerate(names) if words_of(name) == words_of(code)]
+    return exact or [i for i, name in enumerate(names) if _language(name) == primary_code(code)]
+
+
+def role_columns(names: Sequence[str], side: int) -> list[int]:
+    """The columns called the source (`side` 0) or the target (1), whatever their language."""
+    roles = ([word for word in words_of(name) if word not in _TEXT_WORDS] for name in names)
+    return [i for i, words in enumerate(roles) if len(words) == 1 and words[0] in _ROLES[side]]
+
+
+def names_both_sides(cells: Sequence[str], languages: tuple[str, str]) -> bool:
+    """Whether a row is a header by its words alone.
+
+    "Japanese" beside 日本語 is a sentence pair: both name one language, so one side is missing.
+    """
+    if not all(len(cell) <= 2 * _MAX_LABEL_CHARS for cell in cells):
+        return False
+    named = {_language(cell) for cell in cells} & {*_LANGUAGE_NAMES}
+    if len(named) > 1 or all(language_columns(cells, code) for code in languages):
+        return True
+    has_role = [bool(role_columns(cells, side)) for side in (0, 1)]
+    return all(has_role) or (any(has_role) and bool(named))
+
+
+def looks_like_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Whether a row has labels only, and one of them is of another kind than its column."""
+    labels = [cell for cell in cells if cell]
+    if len(set(labels)) < len(labels) or not all(map(_is_label, labels)):
+        return False
+    for place, label in enumerate(cells):
+        column = [row[place] for row in below if place < len(row) and row[place]]
+        if not label or not column:
+            continue
+        kinds = [script_of_texts([cell]) for cell in column[:50]]
+        if kinds.count(script_of_texts([label])) <= 0.02 * len(kinds) and _is_uniform(kinds):
+            return True
+    return False
+
+
+def document_column(names: Sequence[str]) -> int | None:
+    return _first_match(_DOCUMENT, names)
+
+
+def number_column(names: Sequence[str]) -> int | None:
+    return _first_match(_NUMBER, names)
+
+
+def may_name_documents(name: str) -> bool:
+    """Whether the content may decide that this is the document: `id`, but no `tag` or `en_id`."""
+    words = words_of(name)
+    if any(_language(word) in _LANGUAGE_NAMES for word in words) or "speaker" in words:
+        return False
+    return bool(words) and words[-1] in ("id", "title", "file", "filename")
+
+
+def _language(name: str) -> str | None:
+    ignored = _TEXT_WORDS.union(*_ROLES)
+    words = [word for word in words_of(name) if word not in ignored]
+    if len(words) == 1 or (len(words) == 2 and words[1] in _VARIETIES):
+        return _LANGUAGES.get(words[0], primary_code(words[0]))
+    return None
+
+
+def _is_label(cell: str) -> bool:
+    is_sentence = cell.endswith(tuple(".?!。？！")) and words_of(cell) != ["no"]
+    return len(cell) <= _MAX_LABEL_CHARS and not is_sentence and not cell[0].isdigit()
+
+
+def _is_uniform(kinds: Sequence[str | None]) -> bool:
+    return max(map(kinds.count, set(kinds))) >= 0.8 * len(kinds)
+
+
+def _first_match(pattern: re.Pattern[str], names: Sequence[str]) -> int | None:
+    joined = ("".join(words_of(name)) for name in names)
+    return next((i for i, name in enumerate(joined) if pattern.fullmatch(name)), None)

@@ -1,0 +1,123 @@
+"""Whether a side of a corpus is written in the script of the language that it is declared to be."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections import Counter
+from typing import Iterable, Iterator, Sequence
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.text.corpora.pairs import Pair, excerpt
+from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE
+from zp_dc_fairseq.text.lines import chunks
+from zp_dc_fairseq.text.script import is_japanese, language_of
+
+_CODES = {
+    "JAPANESE": "ja",
+    "CHINESE": "zh zho cmn",
+    "HANGUL": "ko kor",
+    "CYRILLIC": "ru rus uk bg",
+    "ARABIC": "ar fa ur",
+    "DEVANAGARI": "hi mr ne",
+    "GREEK": "el",
+    "HEBREW": "he",
+    "THAI": "th",
+    "LATIN": "en de fr es it pt nl sv da fi pl cs ro hu tr vi id ms deu fra spa",
+}
+_SCRIPTS = {code: script for script, codes in _CODES.items() for code in codes.split()}
+_LETTER = re.compile(r"[^\W\d_]")
+_KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9f]")
+_HAN = re.compile("[\u3400-\u9fff]")
+_ENOUGH_CHARS = 200
+_SPOT_CHECK = 20
+
+
+def primary_code(code: str) -> str:
+    """`pt` for `pt-BR`, `ja` for `JP`."""
+    return re.split("[-_]", language_of(code))[0]
+
+
+def script_of_language(code: str) -> str | None:
+    """None for a code that says nothing of its script, such as `src`."""
+    return _SCRIPTS.get(primary_code(code))
+
+
+def script_of_texts(texts: Iterable[str]) -> str | None:
+    """The script of most of the texts that have letters; None if none has."""
+    worded = [text[:_ENOUGH_CHARS] for text in texts if _LETTER.search(text)]
+    if not worded:
+        return None
+    # Technical Japanese is full of Latin words, and English about Japan quotes some Japanese.
+    asian = [text for text in worded if _KANA.search(text) or _HAN.search(text)]
+    if 2 * len(asian) >= len(worded) and 3 * sum(map(_is_asian, asian)) >= len(asian):
+        # A Japanese name or title may be all kanji, but few sentences are.
+        sentences = [text for text in asian if text.endswith(("。", "？", "！"))]
+        with_kana = sum(bool(_KANA.search(text)) for text in asian)
+        if len(sentences) > 1 and 5 * with_kana < len(sentences):
+            return "CHINESE"
+        return "JAPANESE"
+    letters = Counter(_LETTER.findall(unicodedata.normalize("NFKC", " ".join(worded))))
+    scripts: Counter[str] = Counter()
+    for letter, count in letters.items():
+        scripts[unicodedata.name(letter, "OTHER").split()[0]] += count
+    return scripts.most_common(1)[0][0]
+
+
+def _is_asian(text: str) -> bool:
+    return is_japanese(text) or text.endswith(("。", "？", "！"))
+
+
+def fits(script: str | None, code: str) -> bool:
+    """Whether text in `script` may be in the language `code`."""
+    expected = script_of_language(code)
+    if script is None or expected is None:
+        return True
+    # Without sentences, Chinese cannot be told from Japanese written in kanji.
+    return script == expected or (script, expected) == ("JAPANESE", "CHINESE")
+
+
+def check_languages(name: str, pairs: Sequence[Pair], languages: tuple[str, str]) -> None:
+    """Refuse sides that are swapped, a Japanese side that is not, and an English one that is."""
+    sides = [pair.source for pair in pairs], [pair.target for pair in pairs]
+    scripts = [script_of_texts(side) for side in sides]
+    if all(scripts) and not any(map(fits, scripts, languages)):  # noqa: SIM102
+        if all(map(fits, reversed(scripts), languages)):
+            raise UserError(
+                f"{name}: the {languages[0]} side is in {_spelt(scripts[0])} script and the "
+                f"{languages[1]} side in {_spelt(scripts[1])}. The languages are swapped; "
+                "exchange the files' or the columns' names."
+            )
+    for side, script, code in zip(sides, scripts, languages):
+        # Other languages are also trained in transliteration, so only Japanese is insisted on.
+        if not fits(script, code) and "JAPANESE" in (script, script_of_language(code)):
+            example = next(text for text in side if _LETTER.search(text))
+            verdict = "is Japanese" if script == "JAPANESE" else "is not Japanese"
+            raise UserError(
+                f"{name}: the {code} side {verdict}; it has {excerpt(example)}. "
+                "Check the language codes, and the files' or the columns' names."
+            )
+
+
+def spot_check(name: str, pairs: Iterable[Pair], languages: tuple[str, str]) -> Iterator[Pair]:
+    """Pass the pairs on; refuse a stretch whose sides are swapped, as in files joined by `cat`."""
+    japanese = [script_of_language(code) == "JAPANESE" for code in languages]
+    swapped = [not expected for expected in japanese]
+    has_chinese = "CHINESE" in map(script_of_language, languages)
+    can_tell = japanese[0] != japanese[1] and not has_chinese
+    passed = 0
+    for chunk in chunks(pairs, SAMPLE_SIZE):
+        last = chunk[-_SPOT_CHECK:]
+        if can_tell and len(last) == _SPOT_CHECK:
+            votes = ([is_japanese(pair.source), is_japanese(pair.target)] for pair in last)
+            if sum(vote == swapped for vote in votes) >= 0.75 * _SPOT_CHECK:
+                raise UserError(
+                    f"{name}: by pair {passed + len(chunk)} the languages have swapped sides. If "
+                    "it was joined from several corpora, give each of them by itself."
+                )
+        passed += len(chunk)
+        yield from chunk
+
+
+def _spelt(script: str | None) -> str:
+    return str(script).capitalize()
