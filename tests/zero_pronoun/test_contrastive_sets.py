@@ -91,6 +91,19 @@ def test_bawden_layouts(shared, name):
     assert len(items) == 200 and all(len(item.context) == 1 for item in items)
 
 
+@pytest.mark.parametrize("indent", [None, 1])
+@pytest.mark.parametrize("wrapped", [False, True])
+@pytest.mark.parametrize("empty", [{"type": "x", "examples": []}, {"type": "x"}, {}, None])
+def test_bawden_blocks_wrapped_or_empty(tmp_path, empty, wrapped, indent):
+    targets = {"correct": ["Rain.", "I go."], "incorrect": ["Rain.", "You go."]}
+    block = {"examples": [{"src": ["雨だ。", "行く。"], "trg": targets}]}
+    blocks = {"1": empty, "2": block, "3": empty}
+    text = json.dumps([blocks] if wrapped else blocks, indent=indent)
+    assert read(tmp_path, text) == [Item("行く。", "I go.", ["You go."], ["雨だ。"])]
+    with pytest.raises(UserError, match="block 2"):
+        read(tmp_path, text.replace('"src"', '"other"'))
+
+
 @pytest.mark.parametrize(
     "second, message",
     [

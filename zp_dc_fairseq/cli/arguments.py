@@ -30,9 +30,10 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
         "--columns",
         action="append",
         default=[],
-        metavar="[CORPUS=]SRC,TGT[,DOC[,NO]]",
-        help="a table's source and target columns, by name or counted from 1, for all tables or "
-        "for one; may be repeated (default: told by the header and the content)",
+        metavar="SRC,TGT",
+        help="the source and target columns of each table, by name or counted from 1, and then "
+        "perhaps the document and the sentence's number; CORPUS=SRC,TGT is for one table "
+        "(default: told by the header and the content)",
     )
 
 

@@ -14,6 +14,7 @@ _HEADERS = {"id", "docid", "doc_id", "doc id", "document_id", "document id"}
 _NUMBER_HEADERS = {"no", "number"}
 _TOP = 5
 _WITH_NUMBER = re.compile(r"(.*)[,;] *(\d+|no|number) *", re.I)
+_INTEGER = re.compile(r"(\d{1,18})(?:[.,]0*)?")
 
 
 class DocumentId(NamedTuple):
@@ -25,6 +26,12 @@ class DocumentId(NamedTuple):
         if self.number is None:
             return self == other
         return other == (self.document, self.number - 1)
+
+
+def sentence_number(cell: str) -> int | None:
+    """None if it is no integer. pandas writes `3.0` in a column that has a gap."""
+    match = _INTEGER.fullmatch(cell.strip())
+    return int(match[1]) if match else None
 
 
 def read_predecessors(path: Path, count: int) -> bytearray:
@@ -62,12 +69,12 @@ def read_document_ids(path: Path) -> Iterator[DocumentId]:
         # "talk,1" twice running is one id, not an id and a number.
         if repeats > 1 and "\t" not in line:
             document, number = line, ""
-        if number and not number.isdecimal():
+        if number and sentence_number(number) is None:
             raise UserError(
                 f"{name_of(path)}, line {line_numbers[0]}: {number!r} is not a sentence number. "
                 "Write the document id alone, or the id, a tab and an integer."
             )
-        yield from itertools.repeat(DocumentId(document, int(number) if number else None), repeats)
+        yield from itertools.repeat(DocumentId(document, sentence_number(number)), repeats)
 
 
 def _id_lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -43,8 +43,7 @@ def _with_pieces(model: SentencePiece, pieces: Sequence[str]) -> SentencePiece:
     proto = schema.ModelProto.FromString(model.model)
     lowest = min(piece.score for piece in proto.pieces)
     for piece in pieces:
-        if piece != "\0":  # SentencePiece's trie cannot hold it
-            proto.pieces.add(piece=piece, score=lowest)
+        proto.pieces.add(piece=piece, score=lowest)
     return SentencePiece(proto.SerializeToString())
 
 

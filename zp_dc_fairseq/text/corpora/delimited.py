@@ -6,6 +6,7 @@ import csv
 import functools
 import itertools
 import re
+from collections import Counter
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
@@ -39,9 +40,10 @@ def _separator(name: str, lines: list[str]) -> str:
         if 2 * sum(separator in line for line in lines) >= len(lines):
             return separator
     unquoted = [line for line in _QUOTED.sub("x", "\n".join(lines)).split("\n") if line]
-    rows_with = {mark: sum(mark in line for line in unquoted) for mark in "\t;|,"}
-    best = max(rows_with, key=rows_with.__getitem__)
-    if 2 * rows_with[best] < len(unquoted):
+    counts = {mark: [line.count(mark) for line in unquoted if mark in line] for mark in "\t;|,"}
+    # A separator comes as often in every row; punctuation does not.
+    best = max(counts, key=lambda mark: max(Counter(counts[mark]).values(), default=0))
+    if 2 * len(counts[best]) < len(unquoted):
         raise UserError(
             f"{name}, line 1: no columns found. Separate the two languages with a tab, "
             "or give the prefix of a pair of files."
@@ -55,7 +57,7 @@ def _plain_rows(file: CorpusFile, separator: str) -> Iterator[Row]:
 
 def _csv_rows(file: CorpusFile, separator: str) -> Iterator[Row]:
     reader = csv.reader(
-        (line.replace("\r", " ") + "\n" for line in file.lines()),
+        (line.replace("\r", " ").replace("\0", " ") + "\n" for line in file.lines()),
         delimiter=separator,
         skipinitialspace=True,
         strict=True,

@@ -8,15 +8,9 @@ from typing import Sequence
 from zp_dc_fairseq.text.corpora import header
 from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE
 from zp_dc_fairseq.text.corpora.sentence_columns import URL, Column
+from zp_dc_fairseq.text.documents import sentence_number
 
 _SCORE = re.compile(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?%?|\d+%|-\d+", re.I)
-_INTEGER = re.compile(r"(\d{1,18})(?:[.,]0*)?")
-
-
-def integer(cell: str) -> int | None:
-    """A sentence's number; pandas writes `3.0` in a column that has a gap."""
-    match = _INTEGER.fullmatch(cell.strip())
-    return int(match[1]) if match else None
 
 
 def choose_documents(
@@ -30,8 +24,15 @@ def choose_documents(
     def numbering(document: Column) -> Column | None:
         if named_number is not None:
             return others[named_number]
-        following = (column for column in others if column.place == document.place + 1)
-        return next((c for c in following if _is_integer(c) and _varies(document, c)), None)
+        following = next((c for c in columns[document.place + 1 :] if c.filled), None)
+        if (
+            following
+            and following in others
+            and _is_integer(following)
+            and _varies(document, following)
+        ):
+            return following
+        return None
 
     if named is not None:
         return others[named], numbering(others[named])
@@ -39,6 +40,8 @@ def choose_documents(
         candidates = [column for column in others if header.may_name_documents(column.name)]
     else:
         candidates = others
+        if sum(column.is_text for column in others) > 1:  # speakers, in each language
+            candidates = [c for c in others if not c.is_text or numbering(c)]
     documents = [c for c in candidates if _holds_documents(c, numbering(c), sentences)]
     if not documents:
         return None, None
@@ -76,7 +79,9 @@ def _repeats(column: Column) -> list[int]:
 
 
 def _is_integer(column: Column) -> bool:
-    return sum(integer(cell) is not None for cell in column.cells) >= 0.9 * len(column.cells)
+    return sum(sentence_number(cell) is not None for cell in column.cells) >= 0.9 * len(
+        column.cells
+    )
 
 
 def _varies(document: Column, numbers: Column) -> bool:

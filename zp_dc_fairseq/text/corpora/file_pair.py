@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import logging
 from pathlib import Path
-from typing import Iterator
+from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora.blocks import are_documents, number_blocks
@@ -18,8 +18,8 @@ from zp_dc_fairseq.text.corpora.files import (
 from zp_dc_fairseq.text.corpora.languages import check_languages
 from zp_dc_fairseq.text.corpora.pairs import Pair, one_line
 from zp_dc_fairseq.text.corpora.sampling import judge
-from zp_dc_fairseq.text.documents import check_id_count, read_document_ids
-from zp_dc_fairseq.text.lines import check_line_ends
+from zp_dc_fairseq.text.documents import DocumentId, check_id_count, read_document_ids
+from zp_dc_fairseq.text.lines import check_line_ends, is_regular_file
 
 logger = logging.getLogger(__name__)
 
@@ -84,8 +84,12 @@ def _filled_lines(source: CorpusFile, target: CorpusFile) -> tuple[bytes, int]:
 
 def _with_ids(pairs: Iterator[Pair], docids: Path, filled: bytes, length: int) -> Iterator[Pair]:
     """Blank lines may have ids, or none."""
-    count = sum(1 for _ in read_document_ids(docids))
-    ids = read_document_ids(docids)
+    ids: Iterable[DocumentId]
+    if is_regular_file(docids):
+        ids, count = read_document_ids(docids), sum(1 for _ in read_document_ids(docids))
+    else:
+        ids = list(read_document_ids(docids))
+        count = len(ids)
     if count != sum(filled):
         check_id_count(docids, count, length if count > len(filled) else len(filled))
         ids = itertools.compress(ids, filled)

@@ -6,7 +6,8 @@ import re
 import unicodedata
 from typing import Sequence
 
-from zp_dc_fairseq.text.corpora.languages import primary_code, script_of_texts
+from zp_dc_fairseq.text.corpora.languages import japanese_density, primary_code
+from zp_dc_fairseq.text.script import is_japanese
 
 _LANGUAGE_NAMES = {
     "ja": "和文 日文 和訳 日本文 日本語文 日本語訳",
@@ -24,6 +25,10 @@ _ROLES = (
     {"target", "tgt", "trg", "translation", "reference", "ref", "output", "訳文", "翻訳", "訳"},
 )
 _TEXT_WORDS = {"sentence", "sentences", "sent", "text", "segment", "文"}
+_METADATA = set(
+    "id speaker author user name tag label genre domain url score note notes comment comments "
+    "remarks attribution license licence 話者 備考 出典".split()
+)
 _VARIETIES = set("us gb uk au ca jp cn tw kr de fr es br pt ru xx latn jpan hans hant".split())
 _DOCUMENT = re.compile(
     "(doc|document|article|scenario|talk|dialog|dialogue|conversation)(id)?|文書(id)?"
@@ -31,6 +36,7 @@ _DOCUMENT = re.compile(
 _NUMBER = re.compile(
     "no|number|turn|(sent|sentence|turn|seg|segment)(id|no|number)|sentence|文?番号"
 )
+_LABEL = re.compile(r"#|no\.|[^\W\d](?:[^\W\d]|[ ./:()（）-])*(?<!\.)\d?", re.I)
 _MAX_LABEL_CHARS = 30
 
 
@@ -77,10 +83,14 @@ def looks_like_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> b
         column = [row[place] for row in below if place < len(row) and row[place]]
         if not label or not column:
             continue
-        kinds = [script_of_texts([cell]) for cell in column[:50]]
-        if kinds.count(script_of_texts([label])) <= 0.02 * len(kinds) and _is_uniform(kinds):
+        if sum(_differs_in_kind(label, cell) for cell in column) >= 0.8 * len(column):
             return True
     return False
+
+
+def names_metadata(name: str) -> bool:
+    """Whether the column says something about the sentences, as `en_speaker` does."""
+    return not _METADATA.isdisjoint(words_of(name))
 
 
 def document_column(names: Sequence[str]) -> int | None:
@@ -108,12 +118,16 @@ def _language(name: str) -> str | None:
 
 
 def _is_label(cell: str) -> bool:
-    is_sentence = cell.endswith(tuple(".?!。？！")) and words_of(cell) != ["no"]
-    return len(cell) <= _MAX_LABEL_CHARS and not is_sentence and not cell[0].isdigit()
+    return len(cell) <= _MAX_LABEL_CHARS and bool(_LABEL.fullmatch(cell))
 
 
-def _is_uniform(kinds: Sequence[str | None]) -> bool:
-    return max(map(kinds.count, set(kinds))) >= 0.8 * len(kinds)
+def _differs_in_kind(label: str, cell: str) -> bool:
+    """A word above a number, Latin above Japanese, or Japanese above Latin."""
+    if not any(map(str.isalpha, cell)):
+        return any(map(str.isdigit, cell))
+    if japanese_density([label]) == 0:
+        return is_japanese(cell)
+    return japanese_density([cell]) == 0
 
 
 def _first_match(pattern: re.Pattern[str], names: Sequence[str]) -> int | None:

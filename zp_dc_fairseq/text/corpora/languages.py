@@ -29,6 +29,7 @@ _SCRIPTS = {code: script for script, codes in _CODES.items() for code in codes.s
 _LETTER = re.compile(r"[^\W\d_]")
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9f]")
 _HAN = re.compile("[\u3400-\u9fff]")
+_CHINESE_WORDS = re.compile("[们們这這吗嗎你说没很]|的.*[了是]|[了是].*的")
 _ENOUGH_CHARS = 200
 _SPOT_CHECK = 20
 
@@ -44,19 +45,19 @@ def script_of_language(code: str) -> str | None:
 
 
 def script_of_texts(texts: Iterable[str]) -> str | None:
-    """The script of most of the texts that have letters; None if none has."""
+    """The script of most of the texts that have letters; None if none has.
+
+    Technical Japanese is full of Latin words, and English about Japan quotes Japanese. Texts that
+    could be either are `MIXED`.
+    """
     worded = [text[:_ENOUGH_CHARS] for text in texts if _LETTER.search(text)]
     if not worded:
         return None
-    # Technical Japanese is full of Latin words, and English about Japan quotes some Japanese.
     asian = [text for text in worded if _KANA.search(text) or _HAN.search(text)]
-    if 2 * len(asian) >= len(worded) and 3 * sum(map(_is_asian, asian)) >= len(asian):
-        # A Japanese name or title may be all kanji, but few sentences are.
-        sentences = [text for text in asian if text.endswith(("。", "？", "！"))]
-        with_kana = sum(bool(_KANA.search(text)) for text in asian)
-        if len(sentences) > 1 and 5 * with_kana < len(sentences):
-            return "CHINESE"
-        return "JAPANESE"
+    if 2 * sum(map(_is_asian, asian)) > len(worded):
+        return "CHINESE" if _is_chinese(asian) else "JAPANESE"
+    if 3 * len(asian) >= len(worded):
+        return "MIXED"
     letters = Counter(_LETTER.findall(unicodedata.normalize("NFKC", " ".join(worded))))
     scripts: Counter[str] = Counter()
     for letter, count in letters.items():
@@ -65,13 +66,28 @@ def script_of_texts(texts: Iterable[str]) -> str | None:
 
 
 def _is_asian(text: str) -> bool:
-    return is_japanese(text) or text.endswith(("。", "？", "！"))
+    """English would not end so, or begin so, whatever it quotes."""
+    return text.endswith(("。", "？", "！")) or (is_japanese(text) and not text[0].isascii())
+
+
+def _is_chinese(texts: Sequence[str]) -> bool:
+    """A Japanese name or title may be all kanji, but few sentences are."""
+    if 5 * sum(bool(_KANA.search(text)) for text in texts) >= len(texts):
+        return False
+    sentences = sum(text.endswith(("。", "？", "！")) for text in texts)
+    return sentences >= 10 or 3 * sum(bool(_CHINESE_WORDS.search(x)) for x in texts) >= len(texts)
+
+
+def japanese_density(texts: Iterable[str]) -> float:
+    """The share of kana and kanji among the characters."""
+    text = "".join(texts)
+    return (len(_KANA.findall(text)) + len(_HAN.findall(text))) / max(len(text), 1)
 
 
 def fits(script: str | None, code: str) -> bool:
     """Whether text in `script` may be in the language `code`."""
     expected = script_of_language(code)
-    if script is None or expected is None:
+    if script in (None, "MIXED") or expected is None:
         return True
     # Without sentences, Chinese cannot be told from Japanese written in kanji.
     return script == expected or (script, expected) == ("JAPANESE", "CHINESE")
@@ -81,13 +97,12 @@ def check_languages(name: str, pairs: Sequence[Pair], languages: tuple[str, str]
     """Refuse sides that are swapped, a Japanese side that is not, and an English one that is."""
     sides = [pair.source for pair in pairs], [pair.target for pair in pairs]
     scripts = [script_of_texts(side) for side in sides]
-    if all(scripts) and not any(map(fits, scripts, languages)):  # noqa: SIM102
-        if all(map(fits, reversed(scripts), languages)):
-            raise UserError(
-                f"{name}: the {languages[0]} side is in {_spelt(scripts[0])} script and the "
-                f"{languages[1]} side in {_spelt(scripts[1])}. The languages are swapped; "
-                "exchange the files' or the columns' names."
-            )
+    if not any(map(fits, scripts, languages)) and all(map(fits, reversed(scripts), languages)):
+        raise UserError(
+            f"{name}: the {languages[0]} side is in {_spelt(scripts[0])} script and the "
+            f"{languages[1]} side in {_spelt(scripts[1])}. The languages are swapped; "
+            "exchange the files' or the columns' names."
+        )
     for side, script, code in zip(sides, scripts, languages):
         # Other languages are also trained in transliteration, so only Japanese is insisted on.
         if not fits(script, code) and "JAPANESE" in (script, script_of_language(code)):

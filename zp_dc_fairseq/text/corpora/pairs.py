@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
-_SPACES = re.compile(r"[^\S\u3000]+")
+_SPACES = re.compile(r"(?:[^\S\u3000]|\0)+")
 
 
 class Pair(NamedTuple):
@@ -35,7 +35,7 @@ class Wanted:
 
 
 def one_line(text: str) -> str:
-    """With plain spaces for any others but Japanese's own."""
+    """With plain spaces for NUL, and for any other spaces but Japanese's own."""
     # The only printable space is the plain one, so most lines need no substitution.
     if text.isprintable() and "  " not in text:
         return text.strip()

@@ -11,7 +11,12 @@ from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora import header
-from zp_dc_fairseq.text.corpora.languages import fits, primary_code, script_of_texts
+from zp_dc_fairseq.text.corpora.languages import (
+    fits,
+    japanese_density,
+    primary_code,
+    script_of_texts,
+)
 from zp_dc_fairseq.text.corpora.pairs import excerpt
 
 URL = re.compile(r"(\w+://|www\.)\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?", re.ASCII)
@@ -74,33 +79,50 @@ def choose_sentences(
     named = [[columns[i] for i in header.language_columns(names, code)] for code in languages]
     if len(named[0]) == len(named[1]) == 1 and named[0] != named[1]:
         return named[0][0], named[1][0]
-    texts = [column for column in columns if column.is_text]
+    texts = [
+        column for column in columns if column.is_text and not header.names_metadata(column.name)
+    ]
     # "source" and "target" are the file's direction, which need not be the user's.
     roles = [columns[i] for side in (0, 1) for i in header.role_columns(names, side)]
     if len(roles) == 2 and all(column.is_text and column.variety > 0.5 for column in roles):
         texts = roles
     filled = [column for column in columns if column.filled]
-    if len(columns) == 2 or len(filled) == 2:
-        texts = texts if len(texts) == 2 else _only_two(columns, filled)
+    if len(texts) != 2 and len(columns) == 2:
+        # A side may be a placeholder, as in a test set without references; but not ids or scores.
+        texts = [c for c in columns if c.is_text or len(set(c.filled)) <= 1]
     sources, targets = (
         named[side] or _candidates([c for c in texts if c not in named[1 - side]], languages[side])
         for side in (0, 1)
     )
     choices = [(source, target) for source in sources for target in targets if source is not target]
+    # Of two columns that fit either way round, keep one way.
+    order = sorted(
+        dict.fromkeys([*texts, *columns]), key=lambda column: _source_rank(column, languages)
+    )
     choices = [
         (source, target)
         for source, target in choices
-        if (target, source) not in choices or texts.index(source) < texts.index(target)
+        if (target, source) not in choices or order.index(source) < order.index(target)
     ]
     if not choices:
         raise NoSentences(_nothing_fits(name, filled, languages, (sources, targets)))
-    return _best(name, _most_varied(choices), languages)
+    choice = _best(name, _most_varied(choices), languages)
+    # With one language missing, what is left of it may be its speakers or a licence notice.
+    if len(filled) > 2 and min(c.variety for c in choice) < 0.1 * max(c.variety for c in choice):
+        raise NoSentences(
+            f"{name}: the likeliest columns are {_listed(choice)}, but one of them keeps repeating "
+            f"itself. If they are the sentences, say so with {_flag(choice)}."
+        )
+    return choice
 
 
-def _only_two(columns: Sequence[Column], filled: list[Column]) -> list[Column]:
-    """A side may be blank, as in a test set without references; but ids are no sentences."""
-    two = filled if len(filled) == 2 else list(columns)
-    return [column for column in two if column.is_text or len(set(column.filled)) <= 1]
+def _source_rank(column: Column, languages: tuple[str, str]) -> float:
+    """Lower for the likelier source. Only Japanese is told by degree."""
+    codes = [primary_code(code) for code in languages]
+    if codes.count("ja") != 1:
+        return 0
+    density = japanese_density(column.filled)
+    return -density if codes[0] == "ja" else density
 
 
 def _candidates(columns: Sequence[Column], code: str) -> list[Column]:
@@ -122,17 +144,27 @@ def _best(
     if len(choices) == 1:
         return choices[0]
     mismatches = [_length_mismatch(*choice) for choice in choices]
-    margin = 0.12 + 0.7 / math.sqrt(len(choices[0][0].cells))
+    rows = len(choices[0][0].cells)
+    margin = 0.12 + 0.7 / math.sqrt(rows) if rows > 2 else 1.3
     close = [choice for choice, x in zip(choices, mismatches) if x <= min(mismatches) + margin]
+    # Names and titles go together too.
+    close += [choice for choice in choices if choice not in close and _is_longer(choice, close[0])]
     if len(close) == 1:
         return close[0]
     candidates = sorted({column for choice in close for column in choice}, key=lambda c: c.place)
-    source, target = close[0]
     raise UserError(
         f"{name}: cannot tell which columns hold the {languages[0]} and {languages[1]} sentences: "
-        f"{_listed(candidates)}. Give them in that order, as in --columns "
-        f"{source.place + 1},{target.place + 1}, or name them in a header row."
+        f"{_listed(candidates)}. Give them in that order, as in {_flag(close[0])}, "
+        "or name them in a header row."
     )
+
+
+def _is_longer(choice: tuple[Column, Column], other: tuple[Column, Column]) -> bool:
+    return all(sum(a.log_lengths) > sum(b.log_lengths) for a, b in zip(choice, other))
+
+
+def _flag(choice: tuple[Column, Column]) -> str:
+    return f"--columns {choice[0].place + 1},{choice[1].place + 1}"
 
 
 def _length_mismatch(source: Column, target: Column) -> float:

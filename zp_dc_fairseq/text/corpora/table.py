@@ -11,11 +11,12 @@ from typing import Callable, Iterator, List, NamedTuple, Sequence, Tuple
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora import header
 from zp_dc_fairseq.text.corpora.blocks import are_documents, number_blocks
-from zp_dc_fairseq.text.corpora.document_columns import choose_documents, integer
+from zp_dc_fairseq.text.corpora.document_columns import choose_documents
 from zp_dc_fairseq.text.corpora.languages import check_languages
 from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, one_line
 from zp_dc_fairseq.text.corpora.sampling import judge
 from zp_dc_fairseq.text.corpora.sentence_columns import Column, NoSentences, choose_sentences
+from zp_dc_fairseq.text.documents import sentence_number
 
 logger = logging.getLogger(__name__)
 
@@ -107,7 +108,7 @@ def _find_header(table: Table, wanted: Wanted) -> tuple[list[str], int]:
     if header.looks_like_header(cells, [cells for _, cells in below]):
         return cells, line + 1
     for title_line, title in titles:
-        if not title[0].startswith("#"):
+        if not title[0].startswith(("#", "sep=")):  # a comment, or a hint for Excel
             raise NoSentences(
                 f"{table.name}, {table.unit} {title_line}: only one column has text. If it is a "
                 "title, remove it or put a header row below it that names the columns "
@@ -168,7 +169,7 @@ def _pairs(
 ) -> Iterator[Pair]:
     """A blank row gives a pair with no text."""
     broken = _BrokenRows(table, skip_broken_rows)
-    count = 0
+    count = wordless = 0
     for count, (line, cells) in enumerate(rows, 1):
         if not _is_whole(cells, layout.min_width, layout.max_width):
             if _has_text(cells):
@@ -184,17 +185,21 @@ def _pairs(
         if cells == names:  # files joined with `cat` repeat their header
             continue
         source, target = one_line(cells[layout.source.place]), one_line(cells[layout.target.place])
+        if not source and not target and _has_text(cells):
+            wordless += 1
         document = number = None
         if layout.document:
             document = cells[layout.document.place].strip() or None
         if layout.number and document and (source or target):
-            number = integer(cells[layout.number.place])
+            number = sentence_number(cells[layout.number.place])
             if number is None:
                 cell = cells[layout.number.place].strip()
                 broken.add(line, f"the sentence number {cell!r} is no integer.", count)
                 continue
         yield Pair(source, target, document, number)
     broken.finish(count)
+    if wordless:
+        logger.warning("%s: left out %d row(s) with neither sentence", table.name, wordless)
 
 
 class _BrokenRows:

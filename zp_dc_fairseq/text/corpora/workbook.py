@@ -21,6 +21,9 @@ def read_workbook(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
     sheets: dict[str, Iterator[Pair]] = {}
     refusals = []
     for title, rows in _sheets(file).items():
+        if not any(sum(map(bool, cells)) > 1 for _, cells in rows):
+            refusals.append(NoSentences(f"{file.name}, sheet {title}: no row has two cells."))
+            continue
         try:
             table = Table(f"{file.name}, sheet {title}", rows.__iter__, unit="row")
             sheets[title] = read_table(table, wanted)
