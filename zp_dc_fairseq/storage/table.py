@@ -11,7 +11,7 @@ import mmap
 import struct
 import zlib
 from pathlib import Path
-from typing import Any, Iterable, Sequence
+from typing import Iterable, Sequence
 
 import numpy as np
 
@@ -25,10 +25,12 @@ _CRC = struct.Struct("<I")
 
 
 class DamagedTable(Exception):
-    pass
+    """The file is cut short, changed, or no table at all."""
 
 
 class Table:
+    """The rows of the file at `path`. `verify` reads it all, to check its CRC."""
+
     def __init__(self, path: Path, verify: bool = True) -> None:
         self.path = path
         with open(path, "rb") as file:
@@ -51,10 +53,11 @@ class Table:
     def __getitem__(self, row: int) -> list[int]:
         return self.values[self.offsets[row] : self.offsets[row + 1]].tolist()
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Table], tuple[Path, bool]]:
         return Table, (self.path, False)
 
     def filled_rows(self) -> np.ndarray:
+        """The indices of the rows that are not empty."""
         return np.flatnonzero(np.diff(self.offsets))
 
     def column(self, index: int, rows: np.ndarray | None = None) -> np.ndarray:
@@ -63,16 +66,19 @@ class Table:
 
 
 def write_rows(path: Path, rows: Sequence[Sequence[int]]) -> None:
+    """Write one block of a cache, whole or not at all."""
     values = np.fromiter(itertools.chain.from_iterable(rows), "<i4")
-    _write(path, [(values, np.array([len(row) for row in rows], "<i8"))])
+    # No sweep: listing the folder for each of its blocks would take quadratic time.
+    _write(path, [(values, np.array([len(row) for row in rows], "<i8"))], sweep=False)
 
 
 def concatenate(path: Path, tables: Iterable[Table]) -> None:
-    _write(path, ((table.values, np.diff(table.offsets)) for table in tables))
+    """Write the rows of `tables` as one table, holding only one of them at a time."""
+    _write(path, ((table.values, np.diff(table.offsets)) for table in tables), sweep=True)
 
 
-def _write(path: Path, blocks: Iterable[tuple[np.ndarray, np.ndarray]]) -> None:
-    with atomic_file(path) as temporary, open(temporary, "wb") as file:
+def _write(path: Path, blocks: Iterable[tuple[np.ndarray, np.ndarray]], sweep: bool) -> None:
+    with atomic_file(path, sweep) as temporary, open(temporary, "wb") as file:
         crc, lengths = 0, [np.zeros(1, "<i8")]
         for values, row_lengths in blocks:
             file.write(values.data)
