@@ -9,6 +9,8 @@ from typing import Any
 
 from zp_dc_fairseq.errors import UserError
 
+FairseqModel = Any
+
 NAMES = (
     "source_embedding_dropout",
     "target_embedding_dropout",
@@ -18,6 +20,7 @@ NAMES = (
 
 
 def parse_dropouts(text: str) -> list[float]:
+    """The rates of `--zp-dropouts`, in the order of `NAMES`."""
     try:
         rates = [float(part) for part in text.split(",")]
     except ValueError:
@@ -27,7 +30,8 @@ def parse_dropouts(text: str) -> list[float]:
     return rates
 
 
-def set_dropouts(model: Any, rates: list[float]) -> None:
+def set_dropouts(model: FairseqModel, rates: list[float]) -> None:
+    """Change a Transformer in place; any other model is refused."""
     try:
         sides = (model.encoder, model.decoder)
         for side, embedding_rate, layer_rate in zip(sides, rates[:2], rates[2:]):

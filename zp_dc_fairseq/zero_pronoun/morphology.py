@@ -11,23 +11,29 @@ from typing import Any, NamedTuple
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.text.subwords import UNKNOWN
 
+MeCabTagger = Any
+
 # MeCab stops at NUL, and its output is split at tabs and line ends.
 _UNSAFE = re.compile(r"[\x00-\x20\ud800-\udfff]")
 
 
 class Word(NamedTuple):
+    """One of UniDic's short units. `start` and `end` are offsets in the analysed text."""
+
     text: str
     start: int
     lemma: str
     pos: str
     """UniDic's, with its levels joined: `名詞-普通名詞-副詞可能`."""
     form: str
+    """The inflected form, such as `連体形-一般`; empty if the word does not inflect."""
 
     @property
     def end(self) -> int:
         return self.start + len(self.text)
 
     def is_a(self, *kinds: str) -> bool:
+        """Whether its part of speech is one of `kinds`, or falls under one."""
         return self.pos.startswith(kinds)
 
 
@@ -36,7 +42,7 @@ EDGE = Word("", -1, "", "", "")
 
 
 @functools.lru_cache(maxsize=None)
-def _tagger() -> Any:
+def _tagger() -> MeCabTagger:
     """One for each process: a tagger cannot be pickled."""
     mecab = require("MeCab", "Japanese analysis", "mecab-python3")
     dictionary = require("unidic_lite", "Japanese analysis", "unidic-lite").DICDIR

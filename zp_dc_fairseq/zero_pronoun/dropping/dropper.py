@@ -12,19 +12,23 @@ from zp_dc_fairseq.zero_pronoun.dropping.safe_rules import Sentence
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
 
 RULES = ("safe", "paper")
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise it when the rules' results change, so that cached drops are found again."""
 
 _WORD_GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^ ])|(?<=[^ ]) (?=[^\x00-\x7f])")
 
 
 class Drop(NamedTuple):
+    """The characters to delete: a pronoun, its particle, and any comma after them."""
+
     start: int
     end: int
     pronoun: str
 
 
 class Dropper:
+    """Finds the pronouns of `persons` that `rules` would delete. It can be pickled."""
+
     def __init__(
         self,
         rules: str = "safe",
@@ -54,10 +58,10 @@ class Dropper:
         places = [i for i in range(len(text)) if i not in gaps]
         joined = _WORD_GAP.sub("", text)
         if self.rules == "paper":
-            found = [Drop(*m.span(), m[1]) for m in self._pattern.finditer(joined)]
+            drops = [Drop(*m.span(), m[1]) for m in self._pattern.finditer(joined)]
         else:
-            found = self._find_safe(joined)
-        return [d._replace(start=places[d.start], end=places[d.end - 1] + 1) for d in found]
+            drops = self._find_safe(joined)
+        return [d._replace(start=places[d.start], end=places[d.end - 1] + 1) for d in drops]
 
     def _find_safe(self, text: str) -> list[Drop]:
         sentence = Sentence(text, analyse(text))

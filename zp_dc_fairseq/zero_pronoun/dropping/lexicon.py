@@ -14,11 +14,14 @@ COMMAS = ("、", "，", ",")
 
 
 class Lexicon(NamedTuple):
+    """A pronoun is dropped only together with one of the particles."""
+
     pronouns: dict[str, int]
     """Each pronoun's person."""
     particles: tuple[str, ...]
 
     def only(self, persons: Iterable[int]) -> Lexicon:
+        """The same, without the pronouns of other persons."""
         kept = {word: person for word, person in self.pronouns.items() if person in persons}
         return Lexicon(kept, self.particles)
 
@@ -41,9 +44,12 @@ PAPER = Lexicon(
 )
 
 _STEMS = _by_person(
-    "私 わたし ワタシ わたくし あたし アタシ 僕 ぼく ボク 俺 おれ オレ",
-    "あなた アナタ 貴方 貴女 あんた お前 おまえ 君 きみ キミ",
-    "彼 かれ 彼女 あいつ",
+    "私 わたし ワタシ わたくし あたし アタシ 僕 ぼく ボク 俺 おれ オレ"
+    " わし ワシ 儂 あたい アタイ おいら オイラ オラ あっし 拙者 吾輩 我輩 我が輩 小生",
+    "あなた アナタ 貴方 貴女 あんた アンタ お前 おまえ オマエ 君 きみ キミ"
+    " 貴様 きさま キサマ てめえ てめぇ てめー テメエ テメェ テメー おめえ おめぇ オメエ"
+    " お主 おぬし そなた 汝 貴殿",
+    "彼 かれ 彼女 あいつ アイツ",
 )
 
 SAFE = Lexicon(
@@ -103,6 +109,7 @@ def read_lexicon(path: str | Path, default: Lexicon) -> Lexicon:
 
 
 def parse_persons(text: str) -> tuple[int, ...]:
+    """`2,1` as `(1, 2)`."""
     parts = str(text).replace(",", " ").split()
     if not parts or not set(parts) <= {"1", "2", "3"}:
         raise UserError(f"The persons are {text!r}; give some of 1, 2 and 3, such as 1,2.")
