@@ -37,8 +37,8 @@ def run(args: argparse.Namespace) -> None:
             "so that a trial ends."
         )
     trials = tune(args.data, args.out, args.rest, args.trials, args.seed)
-    rows = [
-        [f"{t.value:.2f}", *(f"{v:.3g}" for v in t.params.values()), t.user_attrs["checkpoint"]]
-        for t in trials
-    ]
-    print_table([["dev BLEU", *trials[0].params, "checkpoint"], *rows])
+    rows = [["dev BLEU", *trials[0].parameters, "checkpoint"]]
+    for trial in trials:
+        values = (f"{value:.3g}" for value in trial.parameters.values())
+        rows.append([f"{trial.bleu:.2f}", *values, trial.checkpoint])
+    print_table(rows)
