@@ -6,11 +6,14 @@ from typing import Any
 
 from zp_dc_fairseq.errors import UserError, require
 
+SpacyPipeline = Any
+SpacyDoc = Any
+
 DEFAULT_MODEL = "en_core_web_sm"
 
 
-def load_spacy(model: str | None) -> Any:
-    """`model` is a package's name or a folder."""
+def load_spacy(model: str | None) -> SpacyPipeline:
+    """The tagger and parser of `model`, a package's name or a folder; by default the small one."""
     spacy = require("spacy", "The spaCy parser")
     try:
         return spacy.load(model or DEFAULT_MODEL, exclude=["ner", "lemmatizer", "senter"])

@@ -6,10 +6,14 @@ import abc
 import multiprocessing
 import re
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing.sharedctypes import Synchronized
 from typing import Any, NamedTuple, Sequence
 
 from zp_dc_fairseq.clauses.parsers.language import is_foreign
 from zp_dc_fairseq.clauses.trees import Clauses, Tree
+
+LibraryPipeline = Any
+"""Stanza's or spaCy's."""
 
 MAX_PARSED_WORDS = 2000
 _CHUNK = 250
@@ -19,6 +23,8 @@ _PRIVATE = re.compile("[\ue000-\uf8ff]")
 
 
 class Parse(NamedTuple):
+    """What a parser made of one line."""
+
     clauses: Clauses | None = None
     """None if the line did not parse; it then stays whole."""
     tree: Tree | None = None
@@ -27,6 +33,8 @@ class Parse(NamedTuple):
 
 
 class Parser(abc.ABC):
+    """Gives one `Parse` for each line, in order. A line that fails never costs the others."""
+
     makes_trees = False
     english_only = True
 
@@ -46,10 +54,12 @@ class Parser(abc.ABC):
 
 
 class EnglishParser(Parser):
+    """Screens the lines, and shares those that can be parsed among `workers` processes."""
+
     def __init__(self, workers: int = 1) -> None:
         self._workers = workers
         self._pool: ProcessPoolExecutor | None = None
-        self._loaded: Any = None
+        self._loaded: LibraryPipeline = None
 
     @abc.abstractmethod
     def parse_sentences(self, sentences: Sequence[str]) -> list[Parse]:
@@ -68,9 +78,7 @@ class EnglishParser(Parser):
         # The chunks are the same for any number of workers, and so are the parses.
         chunks = [[plain[i] for i in usable[k : k + _CHUNK]] for k in range(0, len(usable), _CHUNK)]
         if self._workers > 1 and len(chunks) > 1:
-            self._pool = self._pool or ProcessPoolExecutor(
-                self._workers, multiprocessing.get_context("spawn"), _start_worker, (self,)
-            )
+            self._pool = self._pool or self._start_pool()
             results = list(self._pool.map(_parse_in_worker, chunks))
         else:
             results = [self.parse_sentences(chunk) for chunk in chunks]
@@ -83,17 +91,31 @@ class EnglishParser(Parser):
             self._pool.shutdown()
         self._pool = self._loaded = None
 
-    def __getstate__(self) -> dict[str, Any]:
+    def worker_gpus(self) -> Sequence[int]:
+        """The GPUs that the workers take in turn; none for a parser on the CPU."""
+        return []
+
+    def _start_pool(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        arguments = self, self.worker_gpus(), context.Value("i", 0)
+        return ProcessPoolExecutor(self._workers, context, _start_worker, arguments)
+
+    def __getstate__(self) -> dict[str, object]:
         return {**self.__dict__, "_pool": None, "_loaded": None}
 
 
 _worker_parser: list[EnglishParser] = []
 
 
-def _start_worker(parser: EnglishParser) -> None:
+def _start_worker(parser: EnglishParser, gpus: Sequence[int], started: Synchronized[int]) -> None:
     import torch
 
     torch.set_num_threads(1)
+    with started.get_lock():
+        number = started.value
+        started.value += 1
+    if gpus:  # a new process starts on GPU 0, whichever its parent has
+        torch.cuda.set_device(gpus[number % len(gpus)])
     _worker_parser.append(parser)
 
 
