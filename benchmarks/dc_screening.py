@@ -56,7 +56,7 @@ def report(
 ) -> dict[str, Any]:
     """As `zp-dc evaluate --json` gives it: the first output is the baseline."""
     subwords = load_sentencepiece(experiment.data / "sentencepiece.bpe.model")
-    return compare(*map(list, zip(*pairs)), outputs, subwords).report
+    return compare(*map(list, zip(*pairs)), outputs, subwords).report.to_json()
 
 
 class Screening:

@@ -21,7 +21,7 @@ from zp_dc_fairseq.evaluation.contrastive import Accuracy
 from zp_dc_fairseq.evaluation.outputs import read_aligned
 from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1
 from zp_dc_fairseq.evaluation.quality import Quality
-from zp_dc_fairseq.evaluation.significance import RESAMPLES, Bootstrap, wilson
+from zp_dc_fairseq.evaluation.significance import RESAMPLES, Bootstrap, Difference, wilson
 from zp_dc_fairseq.evaluation.tables import difference, with_interval
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
@@ -99,7 +99,10 @@ def print_tables(results: Sequence[dict[str, Any]]) -> None:
         cells = [with_interval(*own, scale) for own, scale in zip(bounds, scales.values())]
         values.append([result["name"], result["seeds"], *cells])
         if "against" in result:
-            cells = [difference(result[name]["difference"], scales[name]) for name in compared]
+            cells = [
+                difference(Difference(**result[name]["difference"]), scales[name])
+                for name in compared
+            ]
             changes.append([result["name"], result["against"], *(c.split(" p=")[0] for c in cells)])
     print_markdown(values)
     print()

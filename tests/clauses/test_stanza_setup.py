@@ -11,6 +11,7 @@ OLD = {"en": {"default_processors": {"tokenize": "ewt"}, "tokenize": {"ewt": {}}
 
 @pytest.mark.parametrize("resources", [json.dumps(OLD), '{"en": '])
 def test_an_old_or_damaged_resources_file_gives_the_command(tmp_path, resources):
+    pytest.importorskip("stanza")
     (tmp_path / "resources.json").write_text(resources)
     with pytest.raises(UserError, match="stanza.download"):
         StanzaParser(str(tmp_path), use_gpu=False, workers=1)

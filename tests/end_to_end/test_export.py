@@ -55,7 +55,7 @@ def test_a_sentence_level_export_loads_without_the_plugin(data, augmented, tmp_p
 
 def test_search_settings_travel_and_a_newer_folder_is_refused(data, augmented, tmp_path):
     run("zp-dc export --max-len-b 1", [data, "--path", augmented, "--out", tmp_path])
-    assert " " not in run("zp-dc translate", tmp_path, stdin="先生が本を買った。").out
+    assert len(run("zp-dc translate", tmp_path, stdin="先生が本を買った。").out.split()) == 1
     manifest = json.loads((tmp_path / "zp_dc_export.json").read_bytes())
     (tmp_path / "zp_dc_export.json").write_text(json.dumps({**manifest, "format": 2}))
     assert "upgrade" in refused("zp-dc translate", tmp_path)

@@ -43,10 +43,10 @@ def test_accuracy_is_strict_and_macro_weighs_pronouns_alike():
     yours = Item("s", "You go.", ["I go.", "We go."], (), "you")
     scores = [[-1, -2, -3], [-1, -2, -3], [-1, -1, -3], [-2, -2, -1]]
     summary = Accuracy([mine, mine, mine, yours], scores).summary()
-    assert (summary["accuracy"], summary["ties"]) == (0.5, 1)
-    assert summary["macro_accuracy"] == pytest.approx((2 / 3 + 0) / 2)
-    assert summary["pairwise_accuracy"] == 5 / 8
-    assert summary["confusion"] == {"I": {"I": 2, "tie": 1}, "you": {"we": 1}}
+    assert (summary.accuracy.value, summary.ties) == (0.5, 1)
+    assert summary.macro_accuracy.value == pytest.approx((2 / 3 + 0) / 2)
+    assert summary.pairwise_accuracy.value == 5 / 8
+    assert summary.confusion == {"I": {"I": 2, "tie": 1}, "you": {"we": 1}}
 
 
 def test_the_control_gives_no_item_its_own_source():
@@ -64,13 +64,14 @@ def test_pronoun_f1_counts_only_omissions():
     sources = ["行く。", "来る？", "私は行く。", "どうも。"]
     references = ["I'll go.", "Will you come?", "I will go.", "Thank you."]
     report = PronounF1(sources, references).score(["I go.", "Will I come?", "He goes.", "Thanks."])
+    report = report.to_json()
     assert report["sentences"] == 2 and report["f1"]["value"] == 0.5
     assert report["by_pronoun"]["I"] == {"count": 1, "precision": 0.5, "recall": 1, "f1": 2 / 3}
 
 
 def test_needless_pronouns_cost_only_over_all_sentences():
     measure = PronounF1(["行く。", "雨だ。"], ["I'll go.", "It is raining."])
-    report = measure.score(["I go.", "We have rain."])
+    report = measure.score(["I go.", "We have rain."]).to_json()
     assert (report["f1"]["value"], report["all_sentences_f1"]["value"]) == (1, 2 / 3)
 
 
@@ -78,7 +79,7 @@ def test_figures_are_sacrebleus_own_in_each_bucket():
     references = [pair.source for pair in pairs(40, 1)]
     output = [text.replace("を", "が") if i % 3 else text[:-3] for i, text in enumerate(references)]
     sources = ["word " * (20 if i < 25 else 61) for i in range(40)]
-    report = compare(sources, references, [("a", output), ("same", output)]).report
+    report = compare(sources, references, [("a", output), ("same", output)]).report.to_json()
     assert report["bucket_sizes"] == {"all": 40, "1-20": 25, "21-40": 0, "41-60": 0, "61+": 15}
     for bucket, rows in (("all", slice(None)), ("61+", slice(25, None))):
         found = report["systems"][1]["buckets"][bucket]

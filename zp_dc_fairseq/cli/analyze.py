@@ -9,7 +9,7 @@ example:
 from __future__ import annotations
 
 import argparse
-from typing import Any
+from typing import TYPE_CHECKING
 
 from zp_dc_fairseq.cli.arguments import add_encoding, check_not_an_input
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
@@ -19,6 +19,9 @@ from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 from zp_dc_fairseq.zero_pronoun.settings import Settings
+
+if TYPE_CHECKING:
+    from zp_dc_fairseq.workflows.analyze import AnalysisReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,26 +56,29 @@ def run(args: argparse.Namespace) -> None:
     with report_file(args.json) as save_json, report_file(args.plot) as save_plot:
         report = analysis.report(dropper, args.alignments)
         save_json(as_json(report))
-        pronouns = report["pronouns"]
-        series = {kind: [own[kind] for own in pronouns.values()] for kind in ("overt", "omitted")}
-        save_plot(bar_plot(list(pronouns), series, "English pronoun", "occurrences"))
+        series = {
+            "overt": [counts.overt for counts in report.pronouns.values()],
+            "omitted": [counts.omitted for counts in report.pronouns.values()],
+        }
+        save_plot(bar_plot(list(report.pronouns), series, "English pronoun", "occurrences"))
     _print(report)
 
 
-def _print(report: dict[str, Any]) -> None:
+def _print(report: AnalysisReport) -> None:
     print(
-        f"{report['pairs']} pairs ({report['skipped_as_too_long']} too long to analyse): "
-        f"{report['with_zero_pronoun']} have a natural zero pronoun, and dropping would change "
-        f"{report['changed_by_dropping']}.\n"
+        f"{report.pairs} pairs ({report.skipped_as_too_long} too long to analyse): "
+        f"{report.with_zero_pronoun} have a natural zero pronoun, and dropping would change "
+        f"{report.changed_by_dropping}.\n"
     )
-    rows: list[Any] = [["", "overt", "omitted", "recall %", "random baseline %"]]
-    for pronoun, own in report["pronouns"].items():
-        recalls = [
-            f"{100 * own[k]:.1f}" if k in own else "-" for k in ("recall", "baseline_recall")
-        ]
-        rows.append([pronoun, own["overt"], own["omitted"], *recalls])
+    rows = [["", "overt", "omitted", "recall %", "random baseline %"]]
+    for pronoun, counts in report.pronouns.items():
+        recalls = ["-", "-"]
+        if prediction := counts.prediction:
+            recalls = [f"{100 * prediction.recall:.1f}", f"{100 * prediction.baseline_recall:.1f}"]
+        rows.append([pronoun, str(counts.overt), str(counts.omitted), *recalls])
     print_table(rows)
     print("\nStrongest cues")
-    for pronoun, own in report["pronouns"].items():
-        if own.get("cues"):
-            print(f"{pronoun:<5} {' / '.join(cue.replace(' ', '') for cue in own['cues'])}")
+    for pronoun, counts in report.pronouns.items():
+        if counts.prediction and counts.prediction.cues:
+            cues = " / ".join(cue.replace(" ", "") for cue in counts.prediction.cues)
+            print(f"{pronoun:<5} {cues}")

@@ -11,12 +11,15 @@ from __future__ import annotations
 
 import argparse
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
 
 from zp_dc_fairseq.cli import arguments, model_flags
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
-from zp_dc_fairseq.evaluation.tables import difference, with_interval
+from zp_dc_fairseq.evaluation.tables import accuracy_table, confusion_table, difference
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
+
+if TYPE_CHECKING:
+    from zp_dc_fairseq.evaluation.contrastive import PairedTest, SystemReport
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -42,44 +45,31 @@ def run(args: argparse.Namespace) -> int:
         systems = load_systems(args.data, paths, model_flags.forwarded(args))
         report = score_set(items, systems, control=not args.no_control)
         save(as_json(report))
-    _print(args.path or args.data, report)
-    if args.compare:
+    _print_system(args.path or args.data, report.systems[0])
+    if report.difference:
         print()
-        _print(args.compare, report["compare"])
-        found = report["compare"]["difference"]
-        print(
-            f"\nFirst minus second, paired (right only in the first: {found['only_this']}, ", end=""
-        )
-        print(f"only in the second: {found['only_other']})")
-        names = [name for name in ("accuracy", "macro_accuracy") if name in found]
-        print_table([(name.replace("_", " "), difference(found[name], 100)) for name in names])
-    for place in report["skipped"]:
+        _print_system(args.compare, report.systems[1])
+        _print_difference(report.difference)
+    for place in report.skipped:
         print(f"refused: {place}: longer than the model's positions. Shorten it.", file=sys.stderr)
-    return int(bool(report["skipped"]))
+    return 1 if report.skipped else 0
 
 
-def _print(name: str, report: dict[str, Any]) -> None:
-    print(f"{name}: {report['right']} of {report['count']} right, {report['ties']} ties")
-    columns = [report, *([report["control"]] if "control" in report else [])]
-    rows: list[Any] = [["", "items", "ties", "accuracy % [95%]", "shuffled sources"]]
-
-    def add(label: str, found: list[dict[str, Any]], key: str, counted: bool) -> None:
-        counts = [found[0]["count"], found[0]["ties"]] if counted else ["", ""]
-        figures = [
-            with_interval(*(100 * x for x in (one[key], *one[f"{key}_interval"]))) for one in found
-        ]
-        rows.append([label, *counts, *figures])
-
-    add("all", columns, "accuracy", counted=True)
-    for pronoun in report["by_pronoun"]:
-        add(pronoun, [column["by_pronoun"][pronoun] for column in columns], "accuracy", True)
-    if report["by_pronoun"]:
-        add("macro", columns, "macro_accuracy", counted=False)
-    add("pairwise", columns, "pairwise_accuracy", counted=False)
-    print_table([row[: 3 + len(columns)] for row in rows])
-    confusion = report["confusion"]
-    if confusion:
-        chosen = list(dict.fromkeys([*confusion, *(p for row in confusion.values() for p in row)]))
+def _print_system(name: str, system: SystemReport) -> None:
+    summary = system.summary
+    print(f"{name}: {summary.right} of {summary.count} right, {summary.ties} ties")
+    print_table(accuracy_table(summary, system.control))
+    if summary.confusion:
         print()
-        body = [[pronoun, *(row.get(p, 0) for p in chosen)] for pronoun, row in confusion.items()]
-        print_table([["correct \\ chosen", *chosen], *body])
+        print_table(confusion_table(summary.confusion))
+
+
+def _print_difference(test: PairedTest) -> None:
+    print(
+        f"\nFirst minus second, paired (right only in the first: {test.only_this}, "
+        f"only in the second: {test.only_other})"
+    )
+    rows = [["accuracy", difference(test.accuracy, 100)]]
+    if test.macro_accuracy:
+        rows.append(["macro accuracy", difference(test.macro_accuracy, 100)])
+    print_table(rows)

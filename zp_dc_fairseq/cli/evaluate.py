@@ -1,7 +1,8 @@
 """Compare translations: BLEU, chrF and length ratio by source length, and omitted pronouns.
 
 Each HYP is plain text or a fairseq-generate log. The first is the baseline of the paired tests.
-A Japanese reference is tokenised with ja-mecab.
+Subwords are joined. Give text that is not tokenised, or tokenise HYP and the reference alike.
+A Japanese reference is scored with ja-mecab.
 
 example:
   zp-dc evaluate --source test.en --reference test.ja model1.ja model2.log --html report.html
@@ -14,8 +15,9 @@ from pathlib import Path
 
 from zp_dc_fairseq.cli.arguments import add_encoding, check_not_an_input
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
-from zp_dc_fairseq.evaluation.outputs import read_aligned, read_traces
+from zp_dc_fairseq.evaluation.outputs import read_aligned
 from zp_dc_fairseq.evaluation.tables import comparison_tables, method_notes
+from zp_dc_fairseq.evaluation.traces import read_traces
 from zp_dc_fairseq.text import subwords
 
 

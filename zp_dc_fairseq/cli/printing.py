@@ -4,28 +4,35 @@ from __future__ import annotations
 
 import contextlib
 import json
-from typing import Any, Callable, Iterator, Sequence
+from typing import Callable, Iterator, Sequence
 
-from zp_dc_fairseq.storage.atomic import atomic_file
+from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.evaluation.reports import Report
+from zp_dc_fairseq.storage.atomic import atomic_file, writing
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:
-    cells = [[str(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells)]
-    for first, *rest in cells:
-        padded = [first.ljust(widths[0]), *map(str.rjust, rest, widths[1:])]
-        print("  ".join(padded).rstrip())
+    """Print rows of equal length: the first column to the left, the others to the right."""
+    tabulate = require("tabulate", "Printing a table").tabulate
+    alignment = ["left", *["right"] * (len(rows[0]) - 1)]
+    print(tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment))
 
 
 @contextlib.contextmanager
-def report_file(path: str | None) -> Iterator[Callable[[str], object]]:
+def report_file(path: str | None) -> Iterator[Callable[[str], None]]:
     """Yield a function that saves a text. A bad path fails now, before the work."""
     if path is None:
         yield lambda text: None
         return
     with atomic_file(path) as temporary:
-        yield lambda text: temporary.write_text(text, encoding="utf-8")
+
+        def save(text: str) -> None:
+            with writing(path):
+                temporary.write_text(text, encoding="utf-8")
+
+        yield save
 
 
-def as_json(report: Any) -> str:
-    return json.dumps(report, ensure_ascii=False, indent=1) + "\n"
+def as_json(report: Report) -> str:
+    """The text of a `--json` file."""
+    return json.dumps(report.to_json(), ensure_ascii=False, indent=1) + "\n"

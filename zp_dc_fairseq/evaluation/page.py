@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 from html import escape
-from typing import Any, Iterator, Mapping, Sequence
+from typing import Iterator, Mapping, Sequence
 
 from zp_dc_fairseq.evaluation.comparison import Comparison
-from zp_dc_fairseq.evaluation.plot import line_plot
+from zp_dc_fairseq.evaluation.plot import Point, line_plot
+from zp_dc_fairseq.evaluation.significance import Score
 from zp_dc_fairseq.evaluation.tables import (
     ENOUGH_TO_RESAMPLE,
     Rows,
     comparison_tables,
     method_notes,
 )
+from zp_dc_fairseq.evaluation.traces import TracedLine
 
 _EXAMPLES = 10
 _STYLE = """
@@ -29,14 +31,14 @@ svg { max-width: 100%; height: auto }
 """
 
 
-def render_page(comparison: Comparison, traces: Mapping[str, Mapping[str, Any]]) -> str:
+def render_page(comparison: Comparison, traces: Mapping[str, TracedLine]) -> str:
     """`traces` holds `zp-dc translate --trace`'s entries, by their source."""
     report = comparison.report
-    buckets = [name for name in report["systems"][0]["buckets"] if name != "all"]
-    sizes = report["bucket_sizes"]
+    buckets = [name for name in report.systems[0].buckets if name != "all"]
+    sizes = report.bucket_sizes
     series = [
-        (system["name"], [_point(system["buckets"][name]["bleu"], sizes[name]) for name in buckets])
-        for system in report["systems"]
+        (system.name, [_point(system.buckets[name].bleu, sizes[name]) for name in buckets])
+        for system in report.systems
     ]
     labels = [f"{name} ({sizes[name]:,})" for name in buckets]
     parts = [
@@ -44,7 +46,7 @@ def render_page(comparison: Comparison, traces: Mapping[str, Mapping[str, Any]])
         '<meta name=viewport content="width=device-width, initial-scale=1">',
         f"<title>Translation quality by source length</title><style>{_STYLE}</style>",
         "<h1>Translation quality by source length</h1>",
-        line_plot(labels, series, f"source {report['length_unit']} (sentences)", "BLEU"),
+        line_plot(labels, series, f"source {report.length_unit} (sentences)", "BLEU"),
         *(f"<p class=note>{escape(note)}</p>" for note in method_notes(report)),
     ]
     for title, rows in comparison_tables(report):
@@ -54,12 +56,14 @@ def render_page(comparison: Comparison, traces: Mapping[str, Mapping[str, Any]])
     return "\n".join([*parts, "</html>\n"])
 
 
-def _point(score: Mapping[str, float], size: int) -> Mapping[str, float]:
-    return score if size >= ENOUGH_TO_RESAMPLE else {"value": score["value"]}
+def _point(score: Score, size: int) -> Point:
+    return Point(score.value, (score.low, score.high) if size >= ENOUGH_TO_RESAMPLE else None)
 
 
-def _examples(comparison: Comparison, index: int, traces: Mapping[str, Any]) -> Iterator[str]:
-    names = [system["name"] for system in comparison.report["systems"]]
+def _examples(
+    comparison: Comparison, index: int, traces: Mapping[str, TracedLine]
+) -> Iterator[str]:
+    names = [system.name for system in comparison.report.systems]
     chrf = comparison.sentence_chrf
     changes = [ours - theirs for ours, theirs in zip(chrf[index], chrf[0])]
     for verb, sign in (("gained", 1), ("lost", -1)):
@@ -74,8 +78,8 @@ def _examples(comparison: Comparison, index: int, traces: Mapping[str, Any]) -> 
                 *([names[k], comparison.outputs[k][i]] for k in (0, index)),
             ]
             trace = traces.get(comparison.sources[i])
-            if trace and trace["translation"] == comparison.outputs[index][i]:
-                steps = enumerate(zip(trace["segments"], trace["drafts"]), 1)
+            if trace and trace.translation == comparison.outputs[index][i]:
+                steps = enumerate(zip(trace.segments, trace.drafts), 1)
                 rows += [[f"segment {n}", f"{segment} → {draft}"] for n, (segment, draft) in steps]
             yield _table(rows, "example")
 

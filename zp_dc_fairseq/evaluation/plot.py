@@ -4,11 +4,18 @@ from __future__ import annotations
 
 import math
 from html import escape
-from typing import Mapping, Sequence
+from typing import Mapping, NamedTuple, Sequence
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
 _WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 720, 64, 700, 16, 276
+
+
+class Point(NamedTuple):
+    """A value, with an error bar if it has an interval."""
+
+    value: float
+    interval: tuple[float, float] | None = None
 
 
 class _Plot:
@@ -62,21 +69,22 @@ class _Plot:
 
 def line_plot(
     categories: Sequence[str],
-    series: Sequence[tuple[str, Sequence[Mapping[str, float]]]],
+    series: Sequence[tuple[str, Sequence[Point]]],
     x_label: str,
     y_label: str,
 ) -> str:
-    """Each point has a `value`, and may have an interval from `low` to `high`."""
-    top = max(point.get("high", point["value"]) for _, points in series for point in points)
+    """An `<svg>` with a line for each named series, which has a point for each category."""
+    top = max(max(point.interval or [point.value]) for _, points in series for point in points)
     plot = _Plot(categories, top, x_label, y_label)
     for number, (name, points) in enumerate(series):
         colour, shift = plot.legend(name), 7 * (number - (len(series) - 1) / 2)
-        places = [(plot.x(i) + shift, plot.y(point["value"])) for i, point in enumerate(points)]
+        places = [(plot.x(i) + shift, plot.y(point.value)) for i, point in enumerate(points)]
         line = " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
         plot.parts.append(f'<polyline points="{line}" fill="none" stroke="{colour}"/>')
         for (x, y), point in zip(places, points):
-            if "low" in point:
-                bar = f"M{x:.1f} {plot.y(point['low']):.1f}V{plot.y(point['high']):.1f}"
+            if point.interval:
+                low, high = point.interval
+                bar = f"M{x:.1f} {plot.y(low):.1f}V{plot.y(high):.1f}"
                 plot.parts.append(f'<path d="{bar}" stroke="{colour}"/>')
             plot.parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{colour}"/>')
     return plot.svg()
@@ -85,6 +93,7 @@ def line_plot(
 def bar_plot(
     categories: Sequence[str], series: Mapping[str, Sequence[float]], x_label: str, y_label: str
 ) -> str:
+    """An `<svg>` with a group of bars for each category, one for each named series."""
     plot = _Plot(categories, max(map(max, series.values())), x_label, y_label)
     width = 0.8 * plot.slot / len(series)
     for number, (name, values) in enumerate(series.items()):

@@ -2,13 +2,45 @@
 
 from __future__ import annotations
 
-from typing import Any, Sequence
+from dataclasses import asdict, dataclass
+from typing import Sequence
 
 import numpy as np
 
-from zp_dc_fairseq.evaluation.significance import Bootstrap
+from zp_dc_fairseq.evaluation.reports import JsonObject
+from zp_dc_fairseq.evaluation.significance import Bootstrap, Score
 from zp_dc_fairseq.zero_pronoun.english import PRONOUNS
 from zp_dc_fairseq.zero_pronoun.omission import omitted_pronouns
+
+
+@dataclass(frozen=True)
+class PrecisionRecall:
+    """For one pronoun, which `count` references have and their sources omit."""
+
+    count: int
+    precision: float
+    recall: float
+    f1: float
+
+
+@dataclass(frozen=True)
+class PronounScores:
+    """One output's figures, each from 0 to 1. `sentences` counts those with an omission."""
+
+    sentences: int
+    by_pronoun: dict[str, PrecisionRecall]
+    f1: Score
+    macro_f1: Score
+    all_sentences_f1: Score
+
+    def to_json(self) -> JsonObject:
+        return {
+            "sentences": self.sentences,
+            "by_pronoun": {name: asdict(row) for name, row in self.by_pronoun.items()},
+            "f1": self.f1.to_json(),
+            "macro_f1": self.macro_f1.to_json(),
+            "all_sentences_f1": self.all_sentences_f1.to_json(),
+        }
 
 
 class PronounF1:
@@ -27,28 +59,28 @@ class PronounF1:
     def __len__(self) -> int:
         return int(self._rows.sum())
 
-    def score(self, hypotheses: Sequence[str]) -> dict[str, Any]:
-        """Later outputs are tested against the first."""
+    def score(self, hypotheses: Sequence[str]) -> PronounScores:
+        """Later outputs are tested against the first. There must be an omission to score."""
         statistics = self.statistics(hypotheses)
         right, written, expected = np.split(statistics[self._rows].sum(axis=0), 3)
-        report: dict[str, Any] = {"sentences": len(self)}
-        report["by_pronoun"] = {
-            pronoun: {
-                "count": int(expected[i]),
-                "precision": float(right[i] / max(written[i], 1)),
-                "recall": float(right[i] / expected[i]),
-                "f1": float(2 * right[i] / (written[i] + expected[i])),
-            }
+        by_pronoun = {
+            pronoun: PrecisionRecall(
+                count=int(expected[i]),
+                precision=float(right[i] / max(written[i], 1)),
+                recall=float(right[i] / expected[i]),
+                f1=float(2 * right[i] / (written[i] + expected[i])),
+            )
             for i, pronoun in enumerate(PRONOUNS)
             if expected[i]
         }
-        for name, own in self.resample(statistics).items():
-            report[name] = own.estimate()._asdict()
-            if self._baseline.setdefault(name, own) is not own:
-                report[name]["difference"] = own.minus(self._baseline[name])._asdict()
-        return report
+        scores = {
+            name: resampled.against(self._baseline.setdefault(name, resampled))
+            for name, resampled in self.resample(statistics).items()
+        }
+        return PronounScores(len(self), by_pronoun, **scores)
 
     def resample(self, statistics: np.ndarray) -> dict[str, Bootstrap]:
+        """The three F1 scores, under their names in `PronounScores`."""
         return {
             "f1": Bootstrap(statistics[self._rows], _micro),
             "macro_f1": Bootstrap(statistics[self._rows], _macro),
@@ -57,12 +89,12 @@ class PronounF1:
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """For each sentence, the pronouns that are right, those written and those expected."""
-        found = self._mark(hypotheses)
-        return np.hstack([found & self._expected, found, self._expected])
+        written = self._mark(hypotheses)
+        return np.hstack([written & self._expected, written, self._expected])
 
     def _mark(self, translations: Sequence[str]) -> np.ndarray:
         omitted = map(omitted_pronouns, self._sources, translations)
-        return np.array([[pronoun in own for pronoun in PRONOUNS] for own in omitted], dtype=bool)
+        return np.array([[pronoun in row for pronoun in PRONOUNS] for row in omitted], dtype=bool)
 
 
 def _micro(sums: np.ndarray) -> float:

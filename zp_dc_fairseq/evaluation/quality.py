@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 import math
-from typing import Any, Sequence
+from dataclasses import dataclass
+from typing import Callable, Sequence
 
 import numpy as np
 from sacrebleu.metrics import BLEU, CHRF
 
 from zp_dc_fairseq.errors import require
-from zp_dc_fairseq.evaluation.significance import Bootstrap
+from zp_dc_fairseq.evaluation.reports import JsonObject
+from zp_dc_fairseq.evaluation.significance import Bootstrap, Score
 
 BUCKETS = {
     "all": (0, math.inf),
@@ -21,14 +22,33 @@ BUCKETS = {
 }
 
 
+@dataclass(frozen=True)
+class BucketScores:
+    """One output on the sentences of one range of lengths. BLEU and chrF are out of 100."""
+
+    bleu: Score
+    chrf: Score
+    length_ratio: float
+
+    def to_json(self) -> JsonObject:
+        return {
+            "bleu": self.bleu.to_json(),
+            "chrf": self.chrf.to_json(),
+            "length_ratio": self.length_ratio,
+        }
+
+
 class Quality:
-    """The scores are sacrebleu's, from its statistics for each sentence."""
+    """The scores are sacrebleu's, from its statistics for each sentence.
+
+    It has no public way to those, so `statistics` and `scorer` each call a private method.
+    """
 
     def __init__(self, references: Sequence[str], lengths: Sequence[int], japanese: bool) -> None:
+        """`lengths` are the sources'. `japanese` is whether the references are."""
         if japanese:
             require("ipadic", "BLEU for Japanese", "'sacrebleu[ja]'")
-        logging.getLogger("sacrebleu").setLevel(logging.ERROR)
-        self._metrics: dict[str, Any] = {
+        self._metrics = {
             "bleu": BLEU(tokenize="ja-mecab" if japanese else "13a", references=[references]),
             "chrf": CHRF(references=[references]),
         }
@@ -39,26 +59,35 @@ class Quality:
         self._baseline: dict[tuple[str, str], Bootstrap] = {}
 
     def signatures(self) -> dict[str, str]:
+        """sacrebleu's description of each metric's settings."""
         return {name: str(metric.get_signature()) for name, metric in self._metrics.items()}
 
-    def score(self, hypotheses: Sequence[str]) -> tuple[dict[str, Any], list[float]]:
-        """Figures by bucket, and each sentence's chrF. The first output is the baseline."""
-        report: dict[str, Any] = {name: {} for name, rows in self.rows.items() if rows.any()}
-        statistics = {name: self.statistics(name, hypotheses) for name in self._metrics}
-        for bucket, figures in report.items():
-            for name in self._metrics:
-                own = Bootstrap(statistics[name][self.rows[bucket]], self.scorer(name))
-                figures[name] = own.estimate()._asdict()
-                baseline = self._baseline.setdefault((bucket, name), own)
-                if baseline is not own:
-                    figures[name]["difference"] = own.minus(baseline)._asdict()
-            output, reference = statistics["bleu"][self.rows[bucket], :2].sum(axis=0)
-            figures["length_ratio"] = float(output / max(reference, 1))
-        return report, list(map(self.scorer("chrf"), statistics["chrf"]))
+    def score(self, hypotheses: Sequence[str]) -> tuple[dict[str, BucketScores], list[float]]:
+        """Each filled bucket's scores, and each sentence's chrF.
 
-    def statistics(self, name: str, hypotheses: Sequence[str]) -> np.ndarray:
-        return np.array(self._metrics[name]._extract_corpus_statistics(hypotheses, None))
+        The first output that is scored is the baseline of the later ones.
+        """
+        bleu, chrf = self.statistics("bleu", hypotheses), self.statistics("chrf", hypotheses)
+        buckets = {}
+        for bucket, rows in self.rows.items():
+            if rows.any():
+                output_length, reference_length = bleu[rows, :2].sum(axis=0)
+                buckets[bucket] = BucketScores(
+                    self._resampled(bucket, "bleu", bleu[rows]),
+                    self._resampled(bucket, "chrf", chrf[rows]),
+                    float(output_length / max(reference_length, 1)),
+                )
+        return buckets, list(map(self.scorer("chrf"), chrf))
 
-    def scorer(self, name: str) -> Any:
-        compute = self._metrics[name]._compute_score_from_stats
+    def statistics(self, metric: str, hypotheses: Sequence[str]) -> np.ndarray:
+        """A row of counts for each sentence. BLEU's begin with its length and its reference's."""
+        return np.array(self._metrics[metric]._extract_corpus_statistics(hypotheses, None))
+
+    def scorer(self, metric: str) -> Callable[[np.ndarray], float]:
+        """The function from a sum of rows of `statistics` to the score."""
+        compute = self._metrics[metric]._compute_score_from_stats
         return lambda sums: float(compute([int(value) for value in sums]).score)
+
+    def _resampled(self, bucket: str, metric: str, statistics: np.ndarray) -> Score:
+        resampled = Bootstrap(statistics, self.scorer(metric))
+        return resampled.against(self._baseline.setdefault((bucket, metric), resampled))

@@ -3,9 +3,13 @@
 from __future__ import annotations
 
 import math
+from dataclasses import dataclass
 from typing import Callable, NamedTuple
 
 import numpy as np
+
+from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.evaluation.reports import JsonObject
 
 RESAMPLES = 1000
 _SEED = 12345
@@ -13,19 +17,41 @@ _Z = 1.959964
 
 
 class Estimate(NamedTuple):
+    """A value and its 95% interval."""
+
     value: float
     low: float
     high: float
 
 
 class Difference(NamedTuple):
+    """One score minus another, its 95% interval, and the two-sided p-value."""
+
     value: float
     low: float
     high: float
     p_value: float
 
 
+@dataclass(frozen=True)
+class Score:
+    """An estimate and, unless it is the baseline's, its difference from that."""
+
+    value: float
+    low: float
+    high: float
+    difference: Difference | None = None
+
+    def to_json(self) -> JsonObject:
+        fields: JsonObject = {"value": self.value, "low": self.low, "high": self.high}
+        if self.difference:
+            fields["difference"] = self.difference._asdict()
+        return fields
+
+
 def wilson(successes: int, count: int) -> Estimate:
+    """A share with Wilson's interval; `count` is at least 1."""
+    # scipy has this only in scipy.stats, which takes most of a second to import.
     share, weight = successes / count, _Z**2 / count
     centre = (share + weight / 2) / (1 + weight)
     half = _Z * math.sqrt(share * (1 - share) / count + weight / count / 4) / (1 + weight)
@@ -35,11 +61,10 @@ def wilson(successes: int, count: int) -> Estimate:
 def mcnemar(only_first: int, only_second: int) -> float:
     """The exact two-sided p-value, from the items on which two systems disagree."""
     count = only_first + only_second
-    term = tail = 1
-    for k in range(min(only_first, only_second)):
-        term = term * (count - k) // (k + 1)
-        tail += term
-    return min(1.0, 2 * tail / 2**count)
+    if only_first == only_second:
+        return 1.0
+    binomial_cdf = require("scipy.special", "A paired test", "scipy").bdtr
+    return min(1.0, 2 * float(binomial_cdf(min(only_first, only_second), count, 0.5)))
 
 
 class Bootstrap:
@@ -58,9 +83,15 @@ class Bootstrap:
         )
 
     def estimate(self) -> Estimate:
+        """The score of all rows, with the resamples' percentile interval."""
         return Estimate(self.value, *_interval(self.samples))
 
+    def against(self, baseline: Bootstrap) -> Score:
+        """The estimate, tested against `baseline` unless this is it."""
+        return Score(*self.estimate(), None if baseline is self else self.minus(baseline))
+
     def minus(self, other: Bootstrap) -> Difference:
+        """Paired: `other` has a row for each of the same sentences."""
         observed, samples = self.value - other.value, self.samples - other.samples
         # From the interval's own percentiles, so that the two agree on skewed resamples too.
         extreme = 2 * int(min((samples <= 0).sum(), (samples >= 0).sum()))

@@ -1,80 +1,126 @@
-"""A comparison's figures as rows of text, for the terminal and the HTML page alike."""
+"""A report's figures as rows of text, for the terminal and the HTML page alike."""
 
 from __future__ import annotations
 
-from typing import Any, Iterator, List, Mapping
+from typing import TYPE_CHECKING, Iterator, List, Sequence
+
+if TYPE_CHECKING:  # `--help` imports this module, and must not wait for numpy or sacrebleu
+    from zp_dc_fairseq.evaluation.comparison import ComparisonReport
+    from zp_dc_fairseq.evaluation.contrastive import Summary
+    from zp_dc_fairseq.evaluation.pronoun_f1 import PronounScores
+    from zp_dc_fairseq.evaluation.significance import Difference, Estimate, Score
 
 Rows = List[List[str]]
+"""The first is the header."""
+
 ENOUGH_TO_RESAMPLE = 10
+_AGAINST = "against the first"
 
 
 def with_interval(value: float, low: float, high: float, scale: float = 1) -> str:
+    """`12.3 [11.0, 13.5]`."""
     return f"{scale * value:.1f} [{scale * low:.1f}, {scale * high:.1f}]"
 
 
-def difference(found: Mapping[str, float], scale: float = 1) -> str:
-    value, low, high = (scale * found[name] for name in ("value", "low", "high"))
-    return f"{value:+.1f} [{low:+.1f}, {high:+.1f}] p={found['p_value']:.3f}"
+def difference(change: Difference, scale: float = 1) -> str:
+    """`+1.2 [-0.1, +2.5] p=0.070`."""
+    value, low, high = scale * change.value, scale * change.low, scale * change.high
+    return f"{value:+.1f} [{low:+.1f}, {high:+.1f}] p={change.p_value:.3f}"
 
 
-def comparison_tables(report: Mapping[str, Any]) -> Iterator[tuple[str, Rows]]:
-    """Each table's title and rows, the first of them its header."""
-    systems = report["systems"]
-    against = ["against the first"] * (len(systems) > 1)
-
-    def cells(figure: Mapping[str, Any], size: int, scale: float = 1) -> list[str]:
-        found = figure.get("difference")
-        if size < ENOUGH_TO_RESAMPLE:
-            change = f"{scale * found['value']:+.1f}" if found else ""
-            shown = f"{scale * figure['value']:.1f}"
-        else:
-            change = difference(found, scale) if found else ""
-            shown = with_interval(figure["value"], figure["low"], figure["high"], scale)
-        return [shown, change][: 1 + len(against)]
-
-    for bucket, size in report["bucket_sizes"].items():
+def comparison_tables(report: ComparisonReport) -> Iterator[tuple[str, Rows]]:
+    """Each table's title and rows."""
+    compared = len(report.systems) > 1
+    for bucket, size in report.bucket_sizes.items():
         if not size:
             continue
-        rows = [["", "BLEU [95%]", *against, "chrF [95%]", *against, "length ratio"]]
-        for system in systems:
-            own = system["buckets"][bucket]
-            ratio = f"{own['length_ratio']:.3f}"
-            rows.append(
-                [system["name"], *cells(own["bleu"], size), *cells(own["chrf"], size), ratio]
-            )
-        title = "All" if bucket == "all" else f"Sources of {bucket} {report['length_unit']}"
+        rows = [["", *_headings(["BLEU [95%]", "chrF [95%]"], compared), "length ratio"]]
+        for system in report.systems:
+            scores = system.buckets[bucket]
+            cells = _cells([scores.bleu, scores.chrf], size, compared)
+            rows.append([system.name, *cells, f"{scores.length_ratio:.3f}"])
+        title = "All" if bucket == "all" else f"Sources of {bucket} {report.length_unit}"
         yield f"{title}: {_sentences(size)}", rows
-
-    pronouns = systems[0]["pronouns"]
+    pronouns = [(system.name, system.pronouns) for system in report.systems if system.pronouns]
     if pronouns:
-        rows = [
-            ["", "F1 [95%]", *against, "macro F1 [95%]", *against, "F1, all sentences", *against]
-        ]
-        by_pronoun = [["", *(f"{p} ({own['count']})" for p, own in pronouns["by_pronoun"].items())]]
-        for system in systems:
-            own = system["pronouns"]
-            names = ("f1", "macro_f1", "all_sentences_f1")
-            figures = (cell for n in names for cell in cells(own[n], own["sentences"], 100))
-            rows.append([system["name"], *figures])
-            triples = (
-                "/".join(f"{100 * one[name]:.0f}" for name in ("precision", "recall", "f1"))
-                for one in own["by_pronoun"].values()
-            )
-            by_pronoun.append([system["name"], *triples])
-        yield f"Omitted pronouns: {_sentences(pronouns['sentences'])}", rows
-        yield "Precision/recall/F1 by pronoun", by_pronoun
+        yield from _pronoun_tables(pronouns)
+
+
+def method_notes(report: ComparisonReport) -> list[str]:
+    """What a reader needs to repeat the figures."""
+    sizes = ", ".join(f"{name}: {size}" for name, size in report.bucket_sizes.items())
+    return [
+        f"Source length is in {report.length_unit}. Sentences by length: {sizes}.",
+        f"Intervals and p-values: paired bootstrap, {report.resamples} resamples.",
+        f"BLEU: {report.signatures['bleu']}",
+        f"chrF: {report.signatures['chrf']}",
+    ]
+
+
+def accuracy_table(summary: Summary, control: Summary | None) -> Rows:
+    """Contrastive accuracy in percent, beside its control's if there is one."""
+    columns = [summary]
+    rows = [["", "items", "ties", "accuracy % [95%]"]]
+    if control:
+        columns.append(control)
+        rows[0].append("shuffled sources")
+
+    def add(label: str, count: object, ties: object, shares: list[Estimate | None]) -> None:
+        cells = [with_interval(*share, scale=100) for share in shares if share]
+        if cells:
+            rows.append([label, str(count), str(ties), *cells])
+
+    add("all", summary.count, summary.ties, [column.accuracy for column in columns])
+    for name, row in summary.by_pronoun.items():
+        add(name, row.count, row.ties, [column.by_pronoun[name].accuracy for column in columns])
+    add("macro", "", "", [column.macro_accuracy for column in columns])
+    add("pairwise", "", "", [column.pairwise_accuracy for column in columns])
+    return rows
+
+
+def confusion_table(confusion: dict[str, dict[str, int]]) -> Rows:
+    """A row for each correct pronoun, and a column for each choice."""
+    choices = list(dict.fromkeys([*confusion, *(c for row in confusion.values() for c in row)]))
+    rows = [["correct \\ chosen", *choices]]
+    for pronoun, counts in confusion.items():
+        rows.append([pronoun, *(str(counts.get(choice, 0)) for choice in choices)])
+    return rows
+
+
+def _pronoun_tables(systems: Sequence[tuple[str, PronounScores]]) -> Iterator[tuple[str, Rows]]:
+    compared, first = len(systems) > 1, systems[0][1]
+    totals = [["", *_headings(["F1 [95%]", "macro F1 [95%]", "F1, all sentences"], compared)]]
+    by_pronoun = [["", *(f"{name} ({row.count})" for name, row in first.by_pronoun.items())]]
+    for name, scores in systems:
+        figures = [scores.f1, scores.macro_f1, scores.all_sentences_f1]
+        totals.append([name, *_cells(figures, scores.sentences, compared, scale=100)])
+        triples = (
+            f"{100 * row.precision:.0f}/{100 * row.recall:.0f}/{100 * row.f1:.0f}"
+            for row in scores.by_pronoun.values()
+        )
+        by_pronoun.append([name, *triples])
+    yield f"Omitted pronouns: {_sentences(first.sentences)}", totals
+    yield "Precision/recall/F1 by pronoun", by_pronoun
+
+
+def _headings(names: list[str], compared: bool) -> list[str]:
+    return [heading for name in names for heading in (name, _AGAINST)] if compared else names
+
+
+def _cells(scores: Sequence[Score], size: int, compared: bool, scale: float = 1) -> list[str]:
+    cells = []
+    for score in scores:
+        if size < ENOUGH_TO_RESAMPLE:
+            cells.append(f"{scale * score.value:.1f}")
+            change = f"{scale * score.difference.value:+.1f}" if score.difference else ""
+        else:
+            cells.append(with_interval(score.value, score.low, score.high, scale))
+            change = difference(score.difference, scale) if score.difference else ""
+        if compared:
+            cells.append(change)
+    return cells
 
 
 def _sentences(size: int) -> str:
-    few = ", too few for intervals" if size < ENOUGH_TO_RESAMPLE else ""
-    return f"{size} sentence{'s' * (size != 1)}{few}"
-
-
-def method_notes(report: Mapping[str, Any]) -> list[str]:
-    sizes = ", ".join(f"{name}: {size}" for name, size in report["bucket_sizes"].items())
-    return [
-        f"Source length is in {report['length_unit']}. Sentences by length: {sizes}.",
-        f"Intervals and p-values: paired bootstrap, {report['resamples']} resamples.",
-        f"BLEU: {report['signatures']['bleu']}",
-        f"chrF: {report['signatures']['chrf']}",
-    ]
+    counted = "1 sentence" if size == 1 else f"{size} sentences"
+    return f"{counted}, too few for intervals" if size < ENOUGH_TO_RESAMPLE else counted

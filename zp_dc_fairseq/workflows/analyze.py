@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, Sequence
+from dataclasses import asdict, dataclass
+from typing import Sequence
 
 from tqdm import tqdm
 
+from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.text.corpus import Pair
 from zp_dc_fairseq.text.spacy_model import load_spacy
 from zp_dc_fairseq.zero_pronoun.analysis import occurrences as analysis
@@ -19,7 +21,38 @@ FORMAT = 1
 _MAX_CHARS = 1000
 
 
+@dataclass(frozen=True)
+class PronounCounts:
+    """How often the Japanese has an English pronoun, and how often not."""
+
+    overt: int
+    omitted: int
+    prediction: analysis.Prediction | None
+    """None if it is omitted too seldom to learn."""
+
+    def to_json(self) -> JsonObject:
+        prediction = asdict(self.prediction) if self.prediction else {}
+        return {"overt": self.overt, "omitted": self.omitted, **prediction}
+
+
+@dataclass(frozen=True)
+class AnalysisReport:
+    """The figures of `zp-dc analyze`. The first four count pairs."""
+
+    pairs: int
+    skipped_as_too_long: int
+    with_zero_pronoun: int
+    changed_by_dropping: int
+    pronouns: dict[str, PronounCounts]
+
+    def to_json(self) -> JsonObject:
+        pronouns = {name: counts.to_json() for name, counts in self.pronouns.items()}
+        return {"format": FORMAT, **asdict(self), "pronouns": pronouns}
+
+
 class Analysis:
+    """Japanese-English pairs; `japanese` and `english` hold the words that an aligner links."""
+
     def __init__(self, pairs: Sequence[Pair], spacy_model: str | None) -> None:
         self._spacy = load_spacy(spacy_model)
         self._pairs = [p if max(map(len, p[:2])) <= _MAX_CHARS else Pair("", "") for p in pairs]
@@ -27,7 +60,8 @@ class Analysis:
         self.japanese = [[word.text for word in analyse(pair.source)] for pair in self._pairs]
         self.english = [[token.text for token in self._spacy.make_doc(x)] for x in self._texts]
 
-    def report(self, dropper: Dropper, alignments: str | None = None) -> dict[str, Any]:
+    def report(self, dropper: Dropper, alignments: str | None = None) -> AnalysisReport:
+        """`alignments` is a file of Pharaoh links; without it, eflomal aligns the words."""
         if alignments:
             links = word_alignment.read_pharaoh(alignments, self.japanese, self.english)
         else:
@@ -35,23 +69,22 @@ class Analysis:
         wanted = {pronoun.lower() for pronoun in analysis.PRONOUNS}
         rows = [i for i, words in enumerate(self.english) if wanted & set(map(str.lower, words))]
         parsed = self._spacy.pipe(self._texts[i] for i in rows)
-        found = [
+        by_sentence = [
             list(analysis.find_occurrences(analyse(self._pairs[i].source), document, links[i]))
             for i, document in zip(
                 tqdm(rows, desc="parsing", unit=" sentences", disable=None), parsed
             )
         ]
-        occurrences = [one for sentence in found for one in sentence]
+        occurrences = [one for sentence in by_sentence for one in sentence]
         counts = Counter((one.pronoun, one.omitted) for one in occurrences)
         predictions = analysis.predict_pronouns(occurrences)
-        return {
-            "format": FORMAT,
-            "pairs": len(self._pairs),
-            "skipped_as_too_long": self._pairs.count(Pair("", "")),
-            "with_zero_pronoun": sum(any(one.omitted for one in sentence) for sentence in found),
-            "changed_by_dropping": sum(bool(dropper.find(pair.source)) for pair in self._pairs),
-            "pronouns": {
-                p: {"overt": counts[p, False], "omitted": counts[p, True], **predictions.get(p, {})}
-                for p in analysis.PRONOUNS
+        return AnalysisReport(
+            pairs=len(self._pairs),
+            skipped_as_too_long=self._pairs.count(Pair("", "")),
+            with_zero_pronoun=sum(any(one.omitted for one in sentence) for sentence in by_sentence),
+            changed_by_dropping=sum(bool(dropper.find(pair.source)) for pair in self._pairs),
+            pronouns={
+                name: PronounCounts(counts[name, False], counts[name, True], predictions.get(name))
+                for name in analysis.PRONOUNS
             },
-        }
+        )

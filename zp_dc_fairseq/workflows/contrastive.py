@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import math
-from typing import Any, Sequence
+from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.evaluation.contrastive import Accuracy, other_sources
+from zp_dc_fairseq.evaluation.contrastive import (
+    Accuracy,
+    ContrastiveReport,
+    contrastive_report,
+    other_sources,
+)
 from zp_dc_fairseq.evaluation.scoring import score_candidates
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.text.script import japanese_share, language_of
 from zp_dc_fairseq.workflows.loading import System
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
-FORMAT = 1
 _SAMPLE = 200
 
 
@@ -71,7 +75,7 @@ def _check_direction(system: System, items: Sequence[Item]) -> None:
 
 def score_set(
     items: Sequence[Item], systems: Sequence[System], control: bool = True
-) -> dict[str, Any]:
+) -> ContrastiveReport:
     """The report that `--json` holds, for one system or two.
 
     An item too long for either is skipped, and listed.
@@ -82,24 +86,8 @@ def score_set(
         raise UserError(
             f"{items[0].place} and on: every item is longer than the model's positions."
         )
-    results = [scorer.accuracy(chosen) for scorer in scorers]
-    reports = []
-    for scorer, result in zip(scorers, results):
-        report = result.summary()
-        if control and len(chosen) > 1:
-            report["control"] = scorer.accuracy(chosen, shuffled=True).summary()
-        scored = dict(zip(chosen, zip(result.scores, result.right.tolist(), result.tied.tolist())))
-        report["items"] = [
-            {
-                "source": item.source,
-                "pronoun": item.pronoun,
-                **dict(zip(("scores", "right", "tie"), scored.get(i, (None, None, None)))),
-            }
-            for i, item in enumerate(items)
-        ]
-        reports.append(report)
-    skipped = [items[i].place for i in sorted(set(range(len(items))) - set(chosen))]
-    whole = {"format": FORMAT, **reports[0], "skipped": skipped}
-    if len(systems) > 1:
-        whole["compare"] = {**reports[1], "difference": results[0].minus(results[1])}
-    return whole
+    scores = [scorer.accuracy(chosen).scores for scorer in scorers]
+    control_scores = None
+    if control and len(chosen) > 1:
+        control_scores = [scorer.accuracy(chosen, shuffled=True).scores for scorer in scorers]
+    return contrastive_report(items, chosen, scores, control_scores)

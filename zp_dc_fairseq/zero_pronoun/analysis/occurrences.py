@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import Any, Iterator, NamedTuple, Sequence
+from dataclasses import dataclass
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
 from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.text.spacy_model import SpacyDoc
 from zp_dc_fairseq.zero_pronoun.analysis.word_alignment import Links
 from zp_dc_fairseq.zero_pronoun.morphology import Word
 
@@ -23,14 +25,30 @@ _MIN_CUE_COUNT = 3
 
 
 class Occurrence(NamedTuple):
+    """One English pronoun, and whether the Japanese omits it."""
+
     pronoun: str
     omitted: bool
     local_context: list[str]
     """The Japanese predicate and the function words after it; empty if it is not aligned."""
 
 
-def find_occurrences(japanese: Sequence[Word], english: Any, links: Links) -> Iterator[Occurrence]:
-    """Steps 2 to 4. `english` is a spaCy document.
+@dataclass(frozen=True)
+class Prediction:
+    """How well the local context tells one omitted pronoun. Recalls are from 0 to 1."""
+
+    examples: int
+    recall: float
+    baseline_recall: float
+    """Of guessing by the training distribution, which recalls each pronoun at its own share."""
+    cues: list[str]
+    """N-grams of the local context, strongest first."""
+
+
+def find_occurrences(
+    japanese: Sequence[Word], english: SpacyDoc, links: Links
+) -> Iterator[Occurrence]:
+    """Steps 2 to 4: each pronoun of the English, in order.
 
     The paper takes a pronoun for omitted when it is aligned to nothing. Aligners also link one to a
     particle or a verb ending for want of better, so only a link to a noun makes it overt here.
@@ -57,8 +75,11 @@ def _is_function_word(word: Word) -> bool:
     return word.is_a(*_FUNCTION_WORDS, "動詞-非自立可能")
 
 
-def predict_pronouns(occurrences: Sequence[Occurrence]) -> dict[str, dict[str, Any]]:
-    """Section 3.3: each pronoun's recall under cross-validation, and its strongest cues."""
+def predict_pronouns(occurrences: Sequence[Occurrence]) -> dict[str, Prediction]:
+    """Section 3.3: each pronoun's recall under cross-validation, and its strongest cues.
+
+    A pronoun with fewer examples than folds is left out.
+    """
     examples = [one for one in occurrences if one.omitted and one.local_context]
     counts = Counter(one.pronoun for one in examples)
     # Each fold needs one of every class.
@@ -80,13 +101,13 @@ def predict_pronouns(occurrences: Sequence[Occurrence]) -> dict[str, dict[str, A
     weights = model.fit(features, labels).coef_
     weights = np.vstack([-weights, weights]) if len(weights) == 1 else weights
     names, frequent = vectorizer.get_feature_names_out(), features.sum(axis=0).A1 >= _MIN_CUE_COUNT
-    return {
-        str(pronoun): {
-            "examples": counts[pronoun],
-            "recall": float((predicted[labels == pronoun] == pronoun).mean()),
-            # Guessing by the training distribution recalls each pronoun at its own share.
-            "baseline_recall": counts[pronoun] / len(labels),
-            "cues": [names[i] for i in np.argsort(-own) if frequent[i] and own[i] > 0][:_CUES],
-        }
-        for pronoun, own in zip(model.classes_, weights)
-    }
+    predictions = {}
+    for pronoun, row in zip(model.classes_, weights):
+        cues = [names[i] for i in np.argsort(-row) if frequent[i] and row[i] > 0]
+        predictions[str(pronoun)] = Prediction(
+            examples=counts[pronoun],
+            recall=float((predicted[labels == pronoun] == pronoun).mean()),
+            baseline_recall=counts[pronoun] / len(labels),
+            cues=cues[:_CUES],
+        )
+    return predictions

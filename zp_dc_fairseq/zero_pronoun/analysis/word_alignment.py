@@ -27,6 +27,7 @@ def align(japanese: Tokenised, english: Tokenised) -> list[Links]:
 
 
 def read_pharaoh(path: str | Path, japanese: Tokenised, english: Tokenised) -> list[Links]:
+    """The links of each pair, from lines such as `0-1 2-0`. One that fits no word is refused."""
     lines = list(read_lines(path))
     if len(lines) < len(japanese) or any(line.strip() for line in lines[len(japanese) :]):
         raise UserError(
@@ -35,9 +36,9 @@ def read_pharaoh(path: str | Path, japanese: Tokenised, english: Tokenised) -> l
         )
     alignments = []
     for number, (line, source, target) in enumerate(zip(lines, japanese, english), 1):
-        found = [re.fullmatch(r"(\d{1,9})-(\d{1,9})", link) for link in line.split()]
-        links = [(int(link[1]), int(link[2])) for link in found if link]
-        if len(links) < len(found) or any(j >= len(source) or e >= len(target) for j, e in links):
+        matches = [re.fullmatch(r"(\d{1,9})-(\d{1,9})", link) for link in line.split()]
+        links = [(int(link[1]), int(link[2])) for link in matches if link]
+        if len(links) < len(matches) or any(j >= len(source) or e >= len(target) for j, e in links):
             raise UserError(
                 f"{path}, line {number}: expected links such as 0-1, from one of {len(source)} "
                 f"Japanese words to one of {len(target)} English words. Align the text that "
