@@ -54,8 +54,12 @@ def test_a_sentence_level_export_loads_without_the_plugin(data, augmented, tmp_p
 
 
 def test_search_settings_travel_and_a_newer_folder_is_refused(data, augmented, tmp_path):
-    run("zp-dc export --max-len-b 1", [data, "--path", augmented, "--out", tmp_path])
-    assert len(run("zp-dc translate", tmp_path, stdin="先生が本を買った。").out.split()) == 1
+    run("zp-dc export --max-len-b 4", [data, "--path", augmented, "--out", tmp_path])
+    short, whole = (
+        run("zp-dc translate", system, stdin="先生が本を買った。").out.strip()
+        for system in (tmp_path, [data, "--path", augmented])
+    )
+    assert 0 < len(short) < len(whole)
     manifest = json.loads((tmp_path / "zp_dc_export.json").read_bytes())
     (tmp_path / "zp_dc_export.json").write_text(json.dumps({**manifest, "format": 2}))
     assert "upgrade" in refused("zp-dc translate", tmp_path)
