@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import Any, Callable, Sequence
 
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.storage.atomic import atomic_file
 from zp_dc_fairseq.storage.locks import lock
 from zp_dc_fairseq.workflows.commands import run_command

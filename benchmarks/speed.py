@@ -33,8 +33,8 @@ from zp_base import base_model
 
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.evaluation.outputs import read_aligned
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.host.vocabulary import Vocabulary, load_dictionary
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
 from zp_dc_fairseq.storage.table import Table
 from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import read_lines

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from small_model import decaying, run, train, turn
 
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 
 ZP = "--task zp_augmented_translation"
 SEARCH = "--beam 4 --max-len-a 2 --max-len-b 10 --max-tokens 3000".split()

@@ -7,8 +7,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 selection=(tests)
 if [ "${1:-}" = --short ]; then
-  # Train, resume, generate and score, with both tasks
-  selection=(tests/end_to_end -k "(resume and not tune and not ranks) or three_ways or scores_equal")
+  # Train, resume, generate and score, with both tasks; what other hosts wrote; our own search
+  short="(resume and not tune and not ranks) or three_ways or scores_equal"
+  selection=(tests/end_to_end tests/stored tests/decoding -k "$short or stored or only_args or oracle")
   shift
 fi
 hosts=${*:-conda-0.12.3 pypi-0.12.2 python-3.12}
@@ -54,7 +55,8 @@ for host in $hosts; do
     touch "$prefix/built"
   fi
   before=$(versions)
-  pip sentencepiece mecab-python3 unidic-lite 'sacrebleu[ja]>=2' filelock
+  pip sentencepiece mecab-python3 unidic-lite 'sacrebleu[ja]>=2,<2.7' filelock \
+    protobuf xopen openpyxl scipy
   if [ "${selection[0]}" = tests ]; then
     installed_demo "$host"
     pip stanza ctranslate2 optuna

@@ -1,12 +1,13 @@
 """Toy-sized uses of fairseq's commands, and of the tasks as a library."""
 
-import re
-
 from fairseq import options, tasks
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 
 from tests.commands import USER_DIR, run
+from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.host.checkpoints import read_checkpoint
+
+mend_host()
 
 PLUGIN = ["--user-dir", USER_DIR]
 ZP = [*PLUGIN, *"--task zp_augmented_translation -s ja -t en".split()]
@@ -75,11 +76,9 @@ def make_task(data, *flags):
 
 
 def weights(checkpoint):
-    return read_checkpoint(str(checkpoint))["model"]
+    return read_checkpoint(str(checkpoint)).weights
 
 
 def same_weights(first, second):
     first, second = weights(first), weights(second)
-    # fairseq 0.12 saves a buffer that it never sets, and 0.12.2 stale copies for its fast path.
-    names = [name for name in first if not re.search(r"_float_tensor|\d\.\w+_(weight|bias)$", name)]
-    return first.keys() == second.keys() and all(first[k].equal(second[k]) for k in names)
+    return first.keys() == second.keys() and all(first[k].equal(second[k]) for k in first)

@@ -8,18 +8,36 @@ from __future__ import annotations
 import os
 from typing import TYPE_CHECKING
 
-from zp_dc_fairseq.registration import register_with_fairseq
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.hooks import await_fairseq, mend_host
 
 if TYPE_CHECKING:
-    from zp_dc_fairseq.workflows.translate import Translator
+    from zp_dc_fairseq.settings import Value
+    from zp_dc_fairseq.translation.translator import Translator
+
+__all__ = ["UserError", "load"]
 
 
-def load(folder: str | os.PathLike[str], *flags: str) -> Translator:
-    """Load a folder that `zp-dc export` wrote. `flags` are those of `fairseq-generate`."""
-    from zp_dc_fairseq.workflows.loading import load_system
-    from zp_dc_fairseq.workflows.translate import Translator
+def load(
+    folder: str | os.PathLike[str],
+    *flags: str,
+    path: str | os.PathLike[str] | None = None,
+    **settings: Value | os.PathLike[str],
+) -> Translator:
+    """Load a system to translate with. It leaves your logging as it was.
 
-    return Translator(load_system(os.fspath(folder), flags=flags))
+    :param folder: What `zp-dc export` wrote, or a data folder.
+    :param flags: Those of `fairseq-generate`, for a search that has no keyword (`--sampling`).
+    :param path: With a data folder, the checkpoint, or an ensemble as `A.pt:B.pt`.
+    :param settings: The flags of `zp-dc translate` as keywords: `beam=4`, `merge="concat"`.
+    :raises UserError: If the system cannot run; the message names the cause and the remedy.
+    :raises TypeError: For a keyword that is no setting.
+    """
+    mend_host()
+    from zp_dc_fairseq.workflows.api import load_translator
+
+    given = {k: os.fspath(v) if isinstance(v, os.PathLike) else v for k, v in settings.items()}
+    return load_translator(os.fspath(folder), os.fspath(path) if path else None, flags, given)
 
 
-register_with_fairseq()
+await_fairseq()

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import importlib
-from typing import Any, Sequence
+from types import ModuleType
+from typing import Sequence
 
 
 class UserError(Exception):
     """The message names the cause and the remedy."""
 
 
-def require(module: str, purpose: str, package: str | None = None) -> Any:
+def require(module: str, purpose: str, package: str | None = None) -> ModuleType:
     """Import a dependency that only some features need, or say how to install it."""
     try:
         return importlib.import_module(module)
@@ -22,5 +23,6 @@ def require(module: str, purpose: str, package: str | None = None) -> Any:
 
 
 def check_choice(flag: str, value: str, choices: Sequence[str]) -> None:
+    """Raise a UserError that lists the choices, unless `value` is one."""
     if value not in choices:
         raise UserError(f"{flag} is {value!r}; choose one of {', '.join(choices)}.")

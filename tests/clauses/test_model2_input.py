@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from tests.toys import DC, make_task, read, with_test_split, write_lines
 from zp_dc_fairseq.clauses.division import Division
-from zp_dc_fairseq.clauses.generator import model2_limit
 from zp_dc_fairseq.clauses.layout import Layout
+from zp_dc_fairseq.clauses.merging.model2 import model2_limit
+from zp_dc_fairseq.decoding.pieces import cut_to_fit
+from zp_dc_fairseq.decoding.settings import sentence_limit
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import ids_of
-from zp_dc_fairseq.host.engine import sentence_limit
-from zp_dc_fairseq.host.generator import cut_to_fit
 from zp_dc_fairseq.host.vocabulary import Vocabulary
 from zp_dc_fairseq.text.subwords import Words
 
@@ -22,7 +22,9 @@ def make_layout(source_words, target_words):
     for dictionary, words in zip(dictionaries, (source_words, target_words)):
         dictionary.encode_line(words)
     source, target = (Vocabulary(dictionary, Words()) for dictionary in dictionaries)
-    return Layout(dictionaries, source, target), dictionaries[0], source, target
+    layout = Layout(source, target)
+    layout.extend(*dictionaries)
+    return layout, dictionaries[0], source, target
 
 
 def test_the_papers_example_with_separate_dictionaries():
@@ -81,7 +83,7 @@ def test_training_takes_each_rank_and_validation_the_best(sample, data, model1):
         items = [ranks[line + 21 * rank] for rank in range(4)]
         assert len({tuple(item["source"].tolist()) for item in items}) == 4
         assert items[0]["source"].equal(best[line]["source"])
-        assert {task.vocabularies[1].display(ids_of(x["target"])) for x in items} == {target}
+        assert {task.setup.codec.target.display(ids_of(x["target"])) for x in items} == {target}
     assert [len(ranks[i]["source"]) for i in range(len(ranks))] == ranks.src_sizes.tolist()
 
 
@@ -116,7 +118,7 @@ def test_trees_from_the_data_folder(data, model1, tmp_path, caplog):
         load(folder, model1, "--dc-parser trees", split="test")
     write_lines(folder / "test.trees", ["(S (X The child ate eel when) (S (X Zoë ate)) (. .))", ""])
     task, dataset = load(folder, model1, "--dc-parser trees --dc-split paper", split="test")
-    separator = task.layout.segment_separator
+    separator = task.setup.drafter.layout.segment_separator
     assert [dataset[i]["source"].tolist().count(separator) for i in (0, 1)] == [2, 0]
     assert "1 of 2 sentences failed to parse" in caplog.text
 

@@ -8,10 +8,12 @@ from hypothesis import strategies as st
 from tests.toys import write_lines
 from zp_dc_fairseq.clauses import segmentation
 from zp_dc_fairseq.clauses.parsers import build_parser
-from zp_dc_fairseq.clauses.parsers.language import check_english
-from zp_dc_fairseq.clauses.segmenter import segment_lines
+from zp_dc_fairseq.clauses.segmenter import segment_chunks
+from zp_dc_fairseq.clauses.settings import SPLITS
 from zp_dc_fairseq.clauses.trees import MAX_DEPTH, read_tree
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.text.language import check_language
+from zp_dc_fairseq.text.lines import Arrival, chunks
 
 THINK = "I think it is good."
 THINK_TREE = (
@@ -28,6 +30,11 @@ ROAD_TREE = (
 
 def cut(text, clauses, split):
     return segmentation.segments(text, segmentation.cuts(text, clauses, split, 4))
+
+
+def segment_lines(lines, parser, split, min_words, size):
+    arrivals = [Arrival(chunk, len(lines) <= size) for chunk in chunks(lines, size)]
+    return sum(segment_chunks(arrivals, parser, split, min_words), [])
 
 
 def segments(lines, parser, split="paper"):
@@ -82,7 +89,7 @@ def test_segments_join_back_to_the_source(text, data):
     edges = st.integers(0, len(text))
     drawn = data.draw(st.lists(st.tuples(edges, edges), max_size=8))
     for clauses in (drawn, build_parser("rules").parse([text])[0].clauses or []):
-        for split in segmentation.SPLITS:
+        for split in SPLITS:
             assert "".join("".join(cut(text, clauses, split)).split()) == "".join(text.split())
         merged = cut(text, clauses, "merged")
         assert " ".join(merged).split() == text.split()
@@ -121,11 +128,13 @@ def test_trees_serve_other_languages(tmp_path):
     assert segments(["雨だと思う"], build_parser("trees", trees=trees)) == [["雨だ", "と思う"]]
 
 
-@pytest.mark.parametrize("line", ["雨だと思う。", "Ich denke, dass es gut ist.", "Это хорошо."])
-def test_english_parsers_refuse_other_languages(line):
+@pytest.mark.parametrize("line", ["雨だと思う。", "Это хорошо."])
+def test_english_parsers_refuse_other_scripts(line):
     with pytest.raises(UserError, match="not English"):
         segments([line], build_parser("rules"))
-    check_english([line, "Abstract", "Mono no aware (もののあわれ、物の哀れ) is a notion."], "x")
+    check_language(
+        [line, "Abstract", "Mono no aware (もののあわれ、物の哀れ) is a notion."], "en", "x"
+    )
 
 
 @pytest.fixture(params=["rules", "stanza", "spacy"])

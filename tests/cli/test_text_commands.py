@@ -32,7 +32,7 @@ def test_user_dir():
 
 
 def test_drop_keeps_lines_and_counts_on_stderr():
-    done = run("zp-dc drop --persons 1", stdin="\ufeff私は行く。\r\n\n彼は\u2028来る\r。\n僕も行く")
+    done = run("zp-dc drop --persons 1", stdin="\ufeff私は行く。\r\n\n彼は\u2028来る\r。\n僕は行く")
     assert done.lines == ["行く。", "", "彼は\u2028来る\r。", "行く"]
     assert "Changed 2 of 4 lines" in done.err and "私 1" in done.err
 

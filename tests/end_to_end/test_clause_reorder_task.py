@@ -7,6 +7,7 @@ import shutil
 import pytest
 import torch
 
+import zp_dc_fairseq
 from tests.commands import refused, run
 from tests.toys import (
     DC,
@@ -23,8 +24,6 @@ from tests.toys import (
     write_lines,
 )
 from zp_dc_fairseq.text.subwords import load_sentencepiece
-from zp_dc_fairseq.workflows.loading import load_system
-from zp_dc_fairseq.workflows.translate import Translator
 
 CLAUSE = "the teacher bought a book"
 TWO = "The doctor ate fish because the student wrote a letter."
@@ -242,8 +241,8 @@ def test_ctranslate2_leaves_torch_its_threads(data, model2):
     pytest.importorskip("ctranslate2")
     torch.set_num_threads(2)
     try:
-        system = load_system(str(data), str(model2), ["--dc-engine=ctranslate2"])
-        assert all(Translator(system).translate([TWO])) and torch.get_num_threads() == 2
+        translator = zp_dc_fairseq.load(data, path=model2, engine="ctranslate2")
+        assert all(translator.translate([TWO])) and torch.get_num_threads() == 2
     finally:
         torch.set_num_threads(1)
 

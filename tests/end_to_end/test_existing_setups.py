@@ -26,7 +26,7 @@ def test_averaged_checkpoints_and_ensembles(sample, data, trained, tmp_path):
     first, task, flags = trained
     second = train(data, tmp_path, 5, task, flags, "--finetune-from-model", first)
     # As fairseq's scripts/average_checkpoints.py, which no host installs: one file's other entries.
-    state, others = read_checkpoint(str(first)), weights(second)
+    state, others = read_checkpoint(str(first)).state, weights(second)
     state["model"] = {name: (own + others[name]) / 2 for name, own in state["model"].items()}
     torch.save(state, tmp_path / "average.pt")
     source = sample / ("test.ja" if task is ZP else "test.en")

@@ -11,7 +11,7 @@ from fairseq.data import data_utils
 import zp_dc_fairseq.tasks  # noqa: F401
 from tests.commands import ROOT, USER_DIR, refused, run
 from tests.toys import PLUGIN, train
-from zp_dc_fairseq.host import fixes
+from zp_dc_fairseq.hooks import mend_host
 
 
 @pytest.mark.parametrize("count", [0, 1, 7, 8, 9, 17, 100])
@@ -25,7 +25,7 @@ def test_no_batch_is_lost(count):
 
 def test_a_mended_host_is_left_alone():
     before = data_utils.batch_by_size
-    fixes.mend_host()
+    mend_host.__wrapped__()
     assert data_utils.batch_by_size is before
 
 

@@ -21,7 +21,7 @@ def load(data, *flags, split="train"):
 
 def pairs(task, dataset, epoch=1):
     dataset.set_epoch(epoch)
-    source, target = task.vocabularies
+    source, target = task.setup.codec.source, task.setup.codec.target
     items = (dataset[i] for i in dataset.ordered_indices())
     return sorted((source.display(x["source"]), target.display(x["target"])) for x in items)
 
@@ -162,7 +162,7 @@ def test_the_wrong_subword_model(sample, data, tmp_path, pieces):
 
 
 def test_the_preset_is_the_paper_and_a_flag_outranks_it(data):
-    settings = make_task(data, ZP, "--zp-preset paper --zp-persons 1").settings
+    settings = make_task(data, ZP, "--zp-preset paper --zp-persons 1").setup.zero_pronoun
     assert (settings.rules, settings.mode, settings.probability) == ("paper", "append", 1)
     assert settings.persons == "1"
 
@@ -181,7 +181,7 @@ def test_context_stays_in_its_document_and_is_what_gets_shortened(data, tmp_path
         task, dataset = load(folder, "--train-subset test --zp-context 2", *flags, split="test")
         rows = [ids_of(dataset[i]["source"]) for i in range(len(dataset))]
         assert [len(row) + 1 for row in rows] == dataset.src_sizes.tolist()
-        return task.vocabularies[0], rows
+        return task.setup.codec.source, rows
 
     source, rows = inputs()
     a, b, c, d = map(source.encode, lines)

@@ -3,22 +3,34 @@
 from __future__ import annotations
 
 import logging
-from typing import Any, Sequence
+from dataclasses import dataclass
+from typing import Sequence
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset
+from fairseq import data as fairseq_data
 
 from zp_dc_fairseq.clauses.division import SIZES, Division
 from zp_dc_fairseq.clauses.layout import Layout
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, joined
+from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, ids_of, joined
+from zp_dc_fairseq.host.types import FairseqArgument, FairseqDataset, FairseqSample
+from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.table import Table
 
 logger = logging.getLogger(__name__)
 
+DIVIDED = "divided"
+"""A batch's key for each row's plain source and its `Division`, whatever its `src_tokens` hold."""
 
-class LaidOut(FairseqDataset):
+
+@dataclass(frozen=True)
+class Divided:
+    source: Ids
+    division: Division
+
+
+class LaidOut(fairseq_data.FairseqDataset):
     """Each sentence with the drafts of one rank. Its size is 0 where it has none."""
 
     def __init__(self, table: Table, rank: int, layout: Layout, eos: int) -> None:
@@ -28,9 +40,15 @@ class LaidOut(FairseqDataset):
     def __len__(self) -> int:
         return len(self._table)
 
-    def __getitem__(self, index: int) -> torch.Tensor:
+    def division(self, index: int) -> Division:
+        """With this rank's drafts alone."""
         division = Division.from_row(self._table[index])
-        ids = self._layout.lay_out(division, self._rank) if division.drafts else []
+        division.drafts = division.drafts[self._rank : self._rank + 1]
+        return division
+
+    def __getitem__(self, index: int) -> torch.Tensor:
+        division = self.division(index)
+        ids = self._layout.lay_out(division) if division.drafts else []
         return torch.from_numpy(np.array([*ids, self._eos], dtype=np.int64))
 
 
@@ -39,7 +57,7 @@ class Model2Pairs(Pairs):
 
     def __init__(
         self,
-        stock: Any,
+        stock: FairseqDataset,
         parts: Sequence[Part],
         tables: Sequence[Table],
         ranks: int,
@@ -48,12 +66,14 @@ class Model2Pairs(Pairs):
     ) -> None:
         eos = stock.src_dict.eos()
         copies = [
-            (LaidOut(table, rank, layout, eos), part.target)
+            (LaidOut(table, rank, layout, eos), part)
             for rank in range(ranks)
             for part, table in zip(parts, tables)
             for _ in range(part.repeats)
         ]
-        super().__init__(stock, *map(joined, zip(*copies)))
+        inputs, targets = [laid_out for laid_out, _ in copies], [part.target for _, part in copies]
+        super().__init__(stock, joined(inputs), joined(targets))
+        self._copies, self._ends = copies, np.cumsum([len(part) for _, part in copies])
         self._usable = (self.src_sizes > 0) & (self.src_sizes <= max_source + 1)
         if not self._usable.any():
             raise UserError(
@@ -72,16 +92,35 @@ class Model2Pairs(Pairs):
         indices = super().ordered_indices()
         return indices[self._usable[indices]]
 
+    def collater(
+        self, samples: FairseqArgument, pad_to_length: FairseqArgument = None
+    ) -> FairseqSample:
+        batch = super().collater(samples, pad_to_length)
+        if batch:
+            batch[DIVIDED] = [self._divided(index) for index in batch["id"].tolist()]
+        return batch
+
+    def _divided(self, index: int) -> Divided:
+        copy = int(np.searchsorted(self._ends, index, side="right"))
+        laid_out, part = self._copies[copy]
+        row = index - int(self._ends[copy]) + len(part)
+        return Divided(ids_of(part.source[row]), laid_out.division(row))
+
 
 class SourcesWithDrafts(EveryLine):
     """The sources stay as they are, so that `fairseq-generate` prints them so."""
 
-    def __init__(self, stock: Any, table: Table) -> None:
+    def __init__(self, stock: FairseqDataset, table: Table) -> None:
         super().__init__(stock, stock.src, stock.tgt)
         self._table = table
 
-    def collater(self, samples: Any, pad_to_length: Any = None) -> dict[str, Any]:
+    def collater(
+        self, samples: FairseqArgument, pad_to_length: FairseqArgument = None
+    ) -> FairseqSample:
         batch = super().collater(samples, pad_to_length)
         if batch:
-            batch["prepared"] = [Division.from_row(self._table[i]) for i in batch["id"].tolist()]
+            batch[DIVIDED] = [
+                Divided(ids_of(self.src[i]), Division.from_row(self._table[i]))
+                for i in batch["id"].tolist()
+            ]
         return batch

@@ -11,27 +11,47 @@ from typing import Iterable, Sequence
 from zp_dc_fairseq.clauses import segmentation
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.clauses.parsers.base import Parse, Parser
-from zp_dc_fairseq.clauses.parsers.language import check_english
 from zp_dc_fairseq.clauses.settings import Settings
 from zp_dc_fairseq.clauses.trees import Clauses
+from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
+from zp_dc_fairseq.text.language import check_language, names_another_language
 
 
 class Divider:
-    def __init__(self, vocabulary: Vocabulary, parser: Parser | None, settings: Settings) -> None:
-        """`--dc-split none` needs no parser."""
+    def __init__(
+        self, vocabulary: Vocabulary, language: str, parser: Parser | None, settings: Settings
+    ) -> None:
+        """`language` is the source's code. `--dc-split none` needs no parser."""
+        if parser and parser.english_only and names_another_language(language):
+            raise UserError(
+                f"The source language, {language}, is not English, and the {settings.parser} "
+                "parser reads only English. Check the direction (-s and -t), or choose a parser "
+                "that serves any language: trees or punctuation."
+            )
         self.vocabulary, self.parser, self._settings = vocabulary, parser, settings
 
-    def check_language(self, lines: Iterable[str], name: str) -> None:
+    def check_language(self, lines: Iterable[str], name: str, whole: bool = True) -> None:
+        """Refuse text that the parser would cut at random."""
         if self.parser and self.parser.english_only:
-            check_english(lines, name)
+            check_language(lines, "en", name, whole)
+
+    def divide(self, sources: Sequence[Ids], first: int = 0) -> list[Division]:
+        """Parse and cut. `first` is the place of `sources[0]` in its file, for a file of trees."""
+        return [
+            Division([], refusal=parse.refusal)
+            if parse.refusal and source
+            else self.cut(source, parse.clauses)
+            for source, parse in zip(sources, self.parse(sources, first))
+        ]
 
     def parse(self, sources: Sequence[Ids], first: int = 0) -> list[Parse]:
         if self.parser is None:
             return [Parse([]) for _ in sources]
         return self.parser.parse([self.vocabulary.decode(ids) for ids in sources], first)
 
-    def divide(self, source: Ids, clauses: Clauses | None) -> Division:
+    def cut(self, source: Ids, clauses: Clauses | None) -> Division:
+        """`clauses` is None for a source that did not parse. A blank one has no segments."""
         if self.vocabulary.is_blank(source):
             return Division([])
         text = self.vocabulary.decode(source)

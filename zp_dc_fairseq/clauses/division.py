@@ -19,12 +19,15 @@ class Division:
     """`drafts[rank][segment]`."""
     too_long: bool = False
     """For model 1, so that it has no drafts."""
+    refusal: str | None = None
+    """A mistake in the user's tree for this line. It is never cached."""
 
     def size(self, rank: int) -> int:
         """Of model 2's input: each segment, each draft and one symbol after each."""
         return sum(len(part) + 1 for part in (*self.segments, *self.drafts[rank]))
 
     def to_row(self, ranks: int) -> list[int]:
+        """For a cache that holds this many ranks of drafts."""
         sizes = [self.size(rank) if self.drafts else 0 for rank in range(ranks)]
         row = [self.parsed, self.too_long, ranks, *sizes, len(self.segments)]
         for part in (*self.segments, *(draft for rank in self.drafts for draft in rank)):

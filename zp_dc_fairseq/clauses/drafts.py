@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import logging
 from pathlib import Path
+from typing import Callable, Sequence
 
 from zp_dc_fairseq.clauses.divider import Divider
 from zp_dc_fairseq.clauses.division import PARSED, Division
-from zp_dc_fairseq.clauses.model1 import Model1
 from zp_dc_fairseq.clauses.trees import Clauses
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import Part
@@ -25,13 +25,13 @@ class Drafts:
         self,
         part: Part,
         divider: Divider,
-        model1: Model1,
-        drafted_by: object,
+        draft: Callable[[Sequence[Division], int], None],
+        drafted_by: Sequence[object],
         ranks: int,
         folder: Path,
     ) -> None:
-        """`drafted_by` is all about model 1 that its drafts depend on. `ranks` may be 0."""
-        self._part, self._divider, self._model1, self._ranks = part, divider, model1, ranks
+        """`ranks` may be 0. `drafted_by` has the keys under which such drafts may be cached."""
+        self._part, self._divider, self._draft, self._ranks = part, divider, draft, ranks
         sample = map(divider.vocabulary.decode, part.sources(0, _SAMPLE))
         divider.check_language(sample, f"The source side of {part}")
         parser = divider.parser
@@ -40,8 +40,9 @@ class Drafts:
         text = [part.identity(), divider.vocabulary.identity()]
         parsed_by = parser and parser.identity()
         self._parses = Cache(folder, "parses", [text, parsed_by], len(part), self._parse, BLOCK)
-        depends_on = [self._parses.key, divider.identity(), drafted_by, ranks]
-        self._drafts = Cache(folder, "drafts", depends_on, len(part), self._draft, BLOCK)
+        keys = ([self._parses.key, divider.identity(), key, ranks] for key in drafted_by)
+        caches = [Cache(folder, "drafts", key, len(part), self._compute, BLOCK) for key in keys]
+        self._drafts = max(caches, key=lambda cache: (cache.path.exists(), cache.is_begun()))
 
     def fill(self, num_shards: int, shard_id: int) -> None:
         """One shard's share. The job that finishes last joins the blocks."""
@@ -79,13 +80,13 @@ class Drafts:
             rows.append(_to_row(parse.clauses))
         return rows
 
-    def _draft(self, start: int, stop: int) -> list[list[int]]:
+    def _compute(self, start: int, stop: int) -> list[list[int]]:
         sources, parses = self._part.sources(start, stop), self._parses.rows(start)
         divisions: list[Division] = [
-            self._divider.divide(source, _from_row(row)) for source, row in zip(sources, parses)
+            self._divider.cut(source, _from_row(row)) for source, row in zip(sources, parses)
         ]
         if self._ranks:
-            self._model1.draft(divisions, self._ranks)
+            self._draft(divisions, self._ranks)
         return [division.to_row(self._ranks) for division in divisions]
 
 

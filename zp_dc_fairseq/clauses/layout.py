@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from zp_dc_fairseq.clauses.division import Division
+from zp_dc_fairseq.host.types import FairseqDictionary
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 
 DRAFT_SEPARATOR = "@@@"
@@ -12,30 +11,31 @@ SEGMENT_SEPARATOR = "|||"
 
 
 class Layout:
-    """Extends the loaded dictionaries, in memory, with what model 2 reads beyond model 1."""
+    """What model 2 reads beyond model 1: the separators, and the drafts' tokens."""
 
-    def __init__(
-        self, dictionaries: tuple[Any, Any], source: Vocabulary, target: Vocabulary
-    ) -> None:
-        source_dictionary = dictionaries[0]
-        added = [DRAFT_SEPARATOR, SEGMENT_SEPARATOR]
+    def __init__(self, source: Vocabulary, target: Vocabulary) -> None:
+        self._size, self._is_joined = len(source), source.symbols == target.symbols
+        self._added = [DRAFT_SEPARATOR, SEGMENT_SEPARATOR]
         self.draft_separator, self.segment_separator = len(source), len(source) + 1
-        # With separate dictionaries, the drafts would otherwise all be <unk>.
         self.from_target = list(range(len(target)))
-        is_joined = source.symbols == target.symbols
-        for i, symbol in enumerate([] if is_joined else target.symbols):
-            if symbol in source_dictionary:
-                self.from_target[i] = source_dictionary.index(symbol)
-            else:
-                self.from_target[i] = len(source) + len(added)
-                added.append(symbol)
+        """Each target token's id in model 2's source. Without it, drafts would all be <unk>."""
+        if not self._is_joined:
+            known = {symbol: i for i, symbol in enumerate(source.symbols)}
+            for i, symbol in enumerate(target.symbols):
+                self.from_target[i] = known.get(symbol, len(source) + len(self._added))
+                if symbol not in known:
+                    self._added.append(symbol)
         # fairseq keeps sizes a multiple of 8, for fp16.
-        added += ["madeupword"] * (-(len(source) + len(added)) % 8)
-        # Shared embeddings need both to grow alike. The new symbols stay out of `indices`, so that
-        # no text, not even "@@@", can encode to them.
-        for dictionary in dictionaries[: 1 + is_joined]:
-            dictionary.symbols[len(source) :] = added
-            dictionary.count[len(source) :] = [0] * len(added)
+        self._added += ["madeupword"] * (-(len(source) + len(self._added)) % 8)
+
+    def extend(self, source: FairseqDictionary, target: FairseqDictionary) -> None:
+        """Make these dictionaries model 2's, in memory. Shared embeddings need both to grow alike.
+
+        The new symbols stay out of `indices`, so that no text, not even "@@@", can encode to them.
+        """
+        for dictionary in (source, target) if self._is_joined else (source,):
+            dictionary.symbols[self._size :] = self._added
+            dictionary.count[self._size :] = [0] * len(self._added)
 
     def lay_out(self, division: Division, rank: int = 0) -> Ids:
         ids: Ids = []

@@ -3,15 +3,87 @@
 from __future__ import annotations
 
 import functools
-from argparse import Namespace
-from typing import Any, Callable, Sequence
+import logging
+import os
+from typing import Sequence
 
 from zp_dc_fairseq.clauses.division import Division
-from zp_dc_fairseq.host.datasets import ids_of
-from zp_dc_fairseq.host.engine import Engine, OutputLimit, round_up
-from zp_dc_fairseq.host.vocabulary import Ids
+from zp_dc_fairseq.decoding.decoder import Decoder
+from zp_dc_fairseq.decoding.engine import Hypothesis, Source
+from zp_dc_fairseq.decoding.runtime import Runtime
+from zp_dc_fairseq.decoding.settings import Search, round_up
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.host.checkpoints import Checkpoint, read_checkpoint, split_paths
+from zp_dc_fairseq.host.codec import Codec
+from zp_dc_fairseq.host.data_folder import DataFolder
+from zp_dc_fairseq.host.loading import load_ensemble, load_model
+from zp_dc_fairseq.host.record import Record
+from zp_dc_fairseq.host.types import FairseqModel
+from zp_dc_fairseq.storage.cache import digest_files
 
-EngineBuilder = Callable[[Sequence[Any], Any, "OutputLimit | None"], Engine]
+logger = logging.getLogger(__name__)
+
+
+class Model1:
+    def __init__(
+        self, named: str | None, record: Record, data: DataFolder, codec: Codec, runtime: Runtime
+    ) -> None:
+        """The checkpoints that are `named`, or else those in model 2's `record`.
+
+        Raises a UserError if they are gone, or are no longer what model 2 was trained on.
+        """
+        self._data, self._codec, self._runtime = data, codec, runtime
+        # An exported folder's paths are relative to it; a training run's are absolute.
+        recorded = [os.path.abspath(data.path / path) for path in record.model1]
+        if not named and not (recorded and all(map(os.path.isfile, recorded))):
+            gone = f" It was {recorded[0]} in training, which is gone." if recorded else ""
+            raise UserError(f"Name model 1 with --dc-model1 (--model1 in zp-dc).{gone}")
+        self.paths = list(map(os.path.abspath, split_paths(named))) if named else recorded
+        logger.info("model 1: %s", self.paths[0])
+        if record.model1_digests and list(record.model1_digests) != self.digests:
+            if self.paths == recorded:
+                raise UserError(
+                    f"{self.paths[0]} has changed since model 2 was trained on its drafts. Put "
+                    "that model 1 back, or name a copy of it. To try the new one all the same, "
+                    "name it under another path (--dc-model1, or --model1 in zp-dc)."
+                )
+            logger.warning("%s is not the model 1 that model 2 was trained with", self.paths[0])
+
+    @functools.cached_property
+    def digests(self) -> list[str]:
+        """Of each checkpoint's weights."""
+        return [checkpoint.digest() for checkpoint in self._checkpoints]
+
+    @functools.cached_property
+    def file_digest(self) -> str:
+        """For a cache's key: it needs no checkpoint to be opened."""
+        return digest_files(self.paths)
+
+    @functools.cached_property
+    def decoder(self) -> Decoder:
+        runtime, task = self._runtime, self._data.stock_task(self._runtime.left_pad_source)
+        ensemble = load_ensemble(self._checkpoints, self._data, task, runtime.device, runtime.half)
+        del self._checkpoints
+        return Decoder(ensemble, self._codec, runtime, "model 1")
+
+    def first_model(self) -> FairseqModel:
+        """On the CPU, to start model 2 from."""
+        return load_model(self._checkpoints[0], self._data, self._data.stock_task())
+
+    def close(self) -> None:
+        """Give its memory back."""
+        for name in ("decoder", "_checkpoints"):
+            vars(self).pop(name, None)
+
+    @functools.cached_property
+    def _checkpoints(self) -> list[Checkpoint]:
+        checkpoints = [read_checkpoint(path) for path in self.paths]
+        for checkpoint in checkpoints:
+            if checkpoint.needs_its_task:
+                raise UserError(
+                    f"{checkpoint.path} cannot be model 1. Give a checkpoint of --task translation."
+                )
+        return checkpoints
 
 
 def draft_limit(length: int) -> int:
@@ -19,42 +91,28 @@ def draft_limit(length: int) -> int:
     return 3 * round_up(length, 4) + 10
 
 
-class Model1:
-    def __init__(
-        self, load: Callable[[], Sequence[Any]], build_engine: EngineBuilder, beam: int
-    ) -> None:
-        self._load, self._build_engine, self._beam = load, build_engine, beam
-        self._engines: dict[int, Engine] = {}
+def draft(model1: Decoder, divisions: Sequence[Division], ranks: int, beam: int) -> None:
+    """Step 3 of the paper's Figure 1: fill in ranks 1 to `ranks` of every segment."""
+    for division in divisions:
+        lengths = [len(segment) for segment in division.segments]
+        # Each segment but the first may have gained a piece for its leading space.
+        whole = sum(lengths) - len(lengths) + 1
+        division.too_long = max([whole, *lengths]) > model1.max_source
+    usable = [division for division in divisions if division.segments and not division.too_long]
+    # A beam holds no more hypotheses than its width.
+    search = Search(beam=max(beam, ranks), nbest=ranks, default_limit=draft_limit)
+    for division, segments in zip(usable, translate_segments(model1, usable, search)):
+        # A search may finish fewer hypotheses than its beam; the last then stands for the rest.
+        division.drafts = [
+            [hypotheses[min(rank, len(hypotheses) - 1)].ids for hypotheses in segments]
+            for rank in range(ranks)
+        ]
 
-    @functools.cached_property
-    def models(self) -> Sequence[Any]:
-        return self._load()
 
-    def draft(self, divisions: Sequence[Division], ranks: int) -> None:
-        """Step 3 of the paper's Figure 1: fill in ranks 1 to `ranks` of every segment."""
-        engine = self._engine(ranks)
-        for division in divisions:
-            lengths = [len(segment) for segment in division.segments]
-            # Each segment but the first may have gained a piece for its leading space.
-            whole = sum(lengths) - len(lengths) + 1
-            division.too_long = max([whole, *lengths]) > engine.max_source
-        usable = [d for d in divisions if d.segments and not d.too_long]
-        distinct = list(dict.fromkeys(tuple(s) for d in usable for s in d.segments))
-        best: dict[tuple[int, ...], list[Ids]] = {}
-        for segment, found in zip(distinct, engine.decode([list(s) for s in distinct])):
-            # A search may finish fewer hypotheses than its beam; the last then stands for the rest.
-            best[segment] = [ids_of(found[min(r, len(found) - 1)]["tokens"]) for r in range(ranks)]
-        for division in usable:
-            drafts = [best[tuple(segment)] for segment in division.segments]
-            division.drafts = [list(rank) for rank in zip(*drafts)]
-
-    def close(self) -> None:
-        self._engines.clear()
-        self.__dict__.pop("models", None)
-
-    def _engine(self, ranks: int) -> Engine:
-        if ranks not in self._engines:
-            # A beam holds no more hypotheses than its width.
-            search = Namespace(beam=max(self._beam, ranks), nbest=ranks, lenpen=1.0)
-            self._engines[ranks] = self._build_engine(self.models, search, draft_limit)
-        return self._engines[ranks]
+def translate_segments(
+    model1: Decoder, divisions: Sequence[Division], search: Search
+) -> list[list[list[Hypothesis]]]:
+    """For each division, each segment's hypotheses."""
+    sources = [Source(segment) for division in divisions for segment in division.segments]
+    translated = iter(model1.translate(sources, search))
+    return [[next(translated) for _ in division.segments] for division in divisions]

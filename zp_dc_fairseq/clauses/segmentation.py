@@ -7,7 +7,6 @@ import re
 
 from zp_dc_fairseq.clauses.trees import Clauses
 
-SPLITS = ("merged", "paper", "none")
 SPLIT_VERSION = 1
 """Raise it when a split's results change, so that cached drafts are made again."""
 

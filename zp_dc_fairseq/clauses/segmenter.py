@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from typing import Iterable, Iterator, NamedTuple
+from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from zp_dc_fairseq.clauses import segmentation
 from zp_dc_fairseq.clauses.parsers.base import Parse, Parser
-from zp_dc_fairseq.clauses.parsers.language import check_english
-from zp_dc_fairseq.text.lines import screened_chunks
+from zp_dc_fairseq.text.language import check_language
+from zp_dc_fairseq.text.lines import Arrival, length_refusal
 
 
 class Segmented(NamedTuple):
@@ -17,17 +17,26 @@ class Segmented(NamedTuple):
     refusal: str | None
 
 
-def segment_lines(
-    lines: Iterable[str], parser: Parser | None, split: str, min_words: int, buffer_size: int
-) -> Iterator[Segmented]:
-    for first, chunk, usable, refusals in screened_chunks(lines, buffer_size):
+def segment_chunks(
+    chunks: Iterable[Arrival], parser: Parser | None, split: str, min_words: int
+) -> Iterator[list[Segmented]]:
+    """Each chunk's lines with their segments. A refused line stays whole, and says why."""
+    first = 0
+    for lines, last in chunks:
+        refusals = [length_refusal(line, number) for number, line in enumerate(lines, first + 1)]
+        usable = ["" if refusal else line for line, refusal in zip(lines, refusals)]
         if first == 0 and parser and parser.english_only:
-            check_english(usable, "The input")
-        parses = parser.parse(usable, first) if parser else [Parse([])] * len(chunk)
-        for number, (line, parse, refusal) in enumerate(zip(chunk, parses, refusals), first + 1):
-            cuts = segmentation.cuts(line, parse.clauses or [], split, min_words)
+            check_language(usable, "en", "The input", whole=last)
+        parses: Sequence[Parse] = (
+            parser.parse(usable, first) if parser else [Parse([])] * len(lines)
+        )
+        results = []
+        for number, (line, parse, refusal) in enumerate(zip(lines, parses, refusals), first + 1):
             refusal = refusal or parse.refusal
+            cuts = [] if refusal else segmentation.cuts(line, parse.clauses or [], split, min_words)
             if len(cuts) >= segmentation.MAX_SEGMENTS:
                 refusal = f"line {number}: over {segmentation.MAX_SEGMENTS} segments. Split it."
             parts = [line] if refusal or not cuts else segmentation.segments(line, cuts)
-            yield Segmented(line, parts, parse, refusal)
+            results.append(Segmented(line, parts, parse, refusal))
+        yield results
+        first += len(lines)

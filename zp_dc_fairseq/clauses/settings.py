@@ -1,18 +1,25 @@
-"""What `--dc-*` sets, checked once."""
+"""What `--dc-*` sets."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from zp_dc_fairseq.clauses.parsers import PARSERS
-from zp_dc_fairseq.clauses.segmentation import SPLITS
-from zp_dc_fairseq.errors import UserError, check_choice
+from zp_dc_fairseq.clauses.merging import MERGES
+from zp_dc_fairseq.settings import Values, setting
 
-INITS = ("model1", "random")
-ENGINES = ("fairseq", "ctranslate2")
-PRECISIONS = ("float", "int8")
-MERGES = ("model2", "concat")
-PAPER = {
+TASK, PREFIX = "clause_reorder", "dc"
+PARSERS = {
+    "stanza": "Stanza's constituency parser",
+    "spacy": "spaCy's dependency parser",
+    "rules": "connectives and punctuation, with no model",
+    "trees": "your own trees, in any language",
+}
+SPLITS = {
+    "merged": "clauses, with short ones joined to a neighbour",
+    "paper": "at the start and end of every clause",
+    "none": "the whole sentence",
+}
+PAPER: Values = {
     "parser": "stanza",
     "split": "paper",
     "nbest": 4,
@@ -25,29 +32,34 @@ PAPER = {
 
 @dataclass(frozen=True)
 class Settings:
-    parser: str = "stanza"
-    parser_model: str | None = None
-    split: str = "merged"
-    min_words: int = 4
-    nbest: int = 4
-    beam: int = 4
-    init: str | None = None
-    """None: from model 1 if the architectures agree."""
-    engine: str = "fairseq"
-    precision: str = "float"
-    merge: str = "model2"
-    kbest: int = 1
-    min_length: int = 0
-
-    def __post_init__(self) -> None:
-        check_choice("--dc-parser", self.parser, PARSERS)
-        check_choice("--dc-split", self.split, SPLITS)
-        check_choice("--dc-init", self.init or INITS[0], INITS)
-        check_choice("--dc-engine", self.engine, ENGINES)
-        check_choice("--dc-precision", self.precision, PRECISIONS)
-        check_choice("--dc-merge", self.merge, MERGES)
-        for name in ("min_words", "nbest", "beam", "kbest"):
-            if getattr(self, name) < 1:
-                raise UserError(f"--dc-{name.replace('_', '-')} must be 1 or more.")
-        if self.precision == "int8" and self.engine != "ctranslate2":
-            raise UserError("--dc-precision int8 needs --dc-engine ctranslate2.")
+    model1: str | None = setting(
+        None, "model 1's checkpoint, or an ensemble as A.pt:B.pt", metavar="PATH", recorded=False
+    )
+    preset: str | None = setting(
+        None,
+        "several settings at once",
+        choices={"paper": "Stanza, a cut at every clause, four ranks of drafts, a random start"},
+        recorded=False,
+    )
+    merge: str = setting("model2", "how the drafts become one sentence", choices=MERGES)
+    parser: str = setting("stanza", "what finds the clauses", choices=PARSERS)
+    parser_model: str | None = setting(
+        None, "Stanza's resources folder, or spaCy's model", metavar="PATH"
+    )
+    workers: int = setting(1, "processes that parse", minimum=1, recorded=False)
+    split: str = setting("merged", "where to cut", choices=SPLITS)
+    min_words: int = setting(4, "the shortest merged segment", minimum=1)
+    beam: int = setting(
+        4, "model 1's beam, widened to the ranks needed", minimum=1, name="draft_beam"
+    )
+    nbest: int = setting(4, "ranks of drafts that training takes", minimum=1)
+    kbest: int = setting(1, "ranks of drafts to decode model 2 from, keeping the best", minimum=1)
+    min_length: int = setting(0, "a source of fewer subwords goes to model 1 alone", minimum=0)
+    init: str | None = setting(
+        None,
+        "model 2's first weights, by default model 1's if the architectures agree",
+        choices={"model1": "model 1's", "random": "new ones"},
+    )
+    require_cache: bool = setting(
+        False, "stop if zp-dc draft has not made the drafts", recorded=False
+    )

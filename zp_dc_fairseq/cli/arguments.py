@@ -9,7 +9,7 @@ import sys
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.lines import name_of
 
-BUFFER_SIZE = 1000
+BUFFER_SIZE = 4000
 
 
 def positive(text: str) -> int:
@@ -44,19 +44,14 @@ def add_input(parser: argparse.ArgumentParser) -> None:
 
 
 def add_buffer_size(parser: argparse.ArgumentParser) -> None:
+    """Fewer lines are answered as soon as a pipe or a terminal pauses."""
     parser.add_argument(
         "--buffer-size",
         type=positive,
+        default=BUFFER_SIZE,
         metavar="N",
         help=f"the most lines that are answered together (default: {BUFFER_SIZE})",
     )
-
-
-def buffer_size(args: argparse.Namespace) -> int:
-    """`--buffer-size`. A terminal's lines are answered one by one."""
-    if args.buffer_size:
-        return int(args.buffer_size)
-    return 1 if args.file is None and sys.stdin.isatty() else BUFFER_SIZE
 
 
 def check_not_an_input(output: str | None, *inputs: str | None) -> None:

@@ -13,9 +13,11 @@ import argparse
 import sys
 from typing import TYPE_CHECKING
 
-from zp_dc_fairseq.cli import arguments, model_flags
+from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
 from zp_dc_fairseq.evaluation.tables import accuracy_table, confusion_table, difference
+from zp_dc_fairseq.hooks import mend_host
+from zp_dc_fairseq.translation.settings import TRANSLATION
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 if TYPE_CHECKING:
@@ -30,19 +32,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", metavar="OUT.json", help="write all figures and per-item scores")
     parser.add_argument("--no-control", action="store_true", help="skip it, in half the time")
     arguments.add_encoding(parser)
-    names = [*model_flags.SETUP, "--context", "--model1", "--parser", "--parser-model"]
-    model_flags.add_flags(parser, "your setup", names)
+    names = "context model1 parser parser_model engine"
+    settings = flags.only((one for group in TRANSLATION.values() for one in group), names)
+    flags.add_settings(parser, {"the system": settings, "your setup": TRANSLATION["your setup"]})
 
 
 def run(args: argparse.Namespace) -> int:
     arguments.check_not_an_input(args.json, args.test_set, args.path, args.compare)
     items = read_set(args.test_set, args.encoding)
     with report_file(args.json) as save:
-        from zp_dc_fairseq.workflows.contrastive import score_set
-        from zp_dc_fairseq.workflows.loading import load_systems
+        mend_host()
+        from zp_dc_fairseq.workflows.contrastive import load_pipelines, score_set
 
         paths = [args.path, *([args.compare] if args.compare else [])]
-        systems = load_systems(args.data, paths, model_flags.forwarded(args))
+        systems = load_pipelines(args.data, paths, flags.given_settings(args))
         report = score_set(items, systems, control=not args.no_control)
         save(as_json(report))
     _print_system(args.path or args.data, report.systems[0])

@@ -10,23 +10,30 @@ from __future__ import annotations
 
 import argparse
 
-from zp_dc_fairseq.cli import model_flags
+from zp_dc_fairseq.clauses.settings import Settings
+from zp_dc_fairseq.cli import flags
 from zp_dc_fairseq.cli.arguments import positive
+from zp_dc_fairseq.decoding.settings import EngineSettings
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.hooks import mend_host
+from zp_dc_fairseq.host.settings import HostSettings
+from zp_dc_fairseq.settings import declared
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA")
-    parser.add_argument("--model1", required=True, help="model 1's checkpoint")
     parser.add_argument("--subsets", default="train,valid", help="default: train,valid")
     parser.add_argument("--num-shards", type=positive, default=1)
     parser.add_argument("--shard-id", type=int, default=0, help="counted from 0")
-    settings = [name for name in model_flags.DRAFTING if name != "--model1"]
-    model_flags.add_flags(parser, "settings", [*settings, "--nbest", "--kbest"])
-    model_flags.add_flags(parser, "your setup", [*model_flags.SETUP, "--dataset-impl"])
+    groups = {"settings": declared(Settings, EngineSettings), "your setup": declared(HostSettings)}
+    flags.add_settings(parser, groups, without=("merge", "min_length", "init", "require_cache"))
 
 
 def run(args: argparse.Namespace) -> None:
+    given = flags.given_settings(args)
+    if "model1" not in given:
+        raise UserError("Name model 1's checkpoint with --model1.")
+    mend_host()
     from zp_dc_fairseq.workflows.draft import draft
 
-    flags = model_flags.forwarded(args)
-    draft(args.data, args.model1, args.subsets.split(","), flags, args.num_shards, args.shard_id)
+    draft(args.data, args.subsets.split(","), given, args.num_shards, args.shard_id)

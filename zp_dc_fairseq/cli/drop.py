@@ -11,7 +11,7 @@ import sys
 from collections import Counter
 
 from zp_dc_fairseq.cli.arguments import BUFFER_SIZE, Refusals, add_input
-from zp_dc_fairseq.text.lines import arriving_chunks, count_lines, length_refusal
+from zp_dc_fairseq.text.lines import checked_chunks, length_refusal
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper, delete
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
@@ -33,8 +33,7 @@ def run(args: argparse.Namespace) -> int:
     refusals = Refusals(args.file)
     counts: Counter[str] = Counter()
     number = changed = 0
-    count_lines(args.file, args.encoding)  # a file that cannot be read gives no output
-    for arrival in arriving_chunks(args.file, args.encoding, BUFFER_SIZE):
+    for arrival in checked_chunks(args.file, args.encoding, BUFFER_SIZE)[0]:
         for line in arrival.lines:
             number += 1
             refusals.note(length_refusal(line, number))

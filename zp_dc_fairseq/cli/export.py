@@ -11,21 +11,24 @@ from __future__ import annotations
 import argparse
 import sys
 
-from zp_dc_fairseq.cli import model_flags
+from zp_dc_fairseq.cli import flags
+from zp_dc_fairseq.hooks import mend_host
+from zp_dc_fairseq.translation.settings import TRANSLATION
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA")
-    parser.add_argument("--path", required=True, help="the checkpoint, or A.pt:B.pt")
+    parser.add_argument("data", metavar="DATA", help="the data folder, or an exported one")
+    parser.add_argument("--path", help="the checkpoint, or an ensemble as A.pt:B.pt")
     parser.add_argument("--out", required=True, metavar="FOLDER", help="the folder to make")
-    model_flags.add_flags(parser, "search", model_flags.SEARCH)
-    settings = [name for name in model_flags.DRAFTING if name not in ("--workers", "--cache-dir")]
-    model_flags.add_flags(parser, "divide and conquer", [*settings, "--kbest", "--min-length"])
-    model_flags.add_flags(parser, "your setup", model_flags.SETUP)
+    parser.add_argument(
+        "--with-parser-model", action="store_true", help="copy Stanza's or spaCy's model into it"
+    )
+    flags.add_settings(parser, TRANSLATION, without=("workers",))
 
 
 def run(args: argparse.Namespace) -> None:
+    mend_host()
     from zp_dc_fairseq.workflows.export import export
 
-    export(args.data, args.path, args.out, model_flags.forwarded(args))
+    export(args.data, args.path, args.out, flags.given_settings(args), args.with_parser_model)
     print(f"Wrote {args.out}.", file=sys.stderr)

@@ -8,6 +8,7 @@ what follows `--` reaches it as `args.rest`.
 from __future__ import annotations
 
 import argparse
+import gc
 import importlib
 import io
 import logging
@@ -92,3 +93,5 @@ def _run(prog: str, command: ModuleType, argv: Sequence[str] | None) -> int:
         return 1
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
+    finally:
+        gc.freeze()  # or Python would search all of torch's objects once more before it exits

@@ -10,10 +10,14 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import sys
 
-from zp_dc_fairseq.cli import arguments, model_flags
+from zp_dc_fairseq.clauses.parsers import choose_parser
+from zp_dc_fairseq.cli import arguments, flags
+from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.storage.atomic import atomic_file
-from zp_dc_fairseq.text.lines import checked_lines, to_json_line
+from zp_dc_fairseq.text.lines import checked_chunks
+from zp_dc_fairseq.translation.settings import TRANSLATION
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,33 +27,33 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trace", metavar="FILE", help="write segments and drafts, as JSON Lines")
     parser.add_argument("--trees", metavar="FILE", help="a bracketed tree for each line")
     arguments.add_buffer_size(parser)
-    model_flags.add_flags(parser, "search", [*model_flags.SEARCH, "--context"])
-    choices = ["--kbest", "--merge", "--min-length"]
-    model_flags.add_flags(parser, "divide and conquer", model_flags.DRAFTING + choices)
-    model_flags.add_flags(parser, "your setup", model_flags.SETUP)
+    flags.add_settings(parser, TRANSLATION)
 
 
 def run(args: argparse.Namespace) -> int:
-    from zp_dc_fairseq.clauses.parsers import choose_parser
-
     arguments.check_not_an_input(args.trace, args.file, args.trees, args.path)
-    lines, count = checked_lines(args.file, args.encoding, counted=bool(args.trees))
-    vars(args)["--dc-parser"] = choose_parser(vars(args)["--dc-parser"], args.trees)
+    given = flags.given_settings(args)
+    given["parser"] = choose_parser(given.get("parser"), args.trees)
+    chunks, count = checked_chunks(args.file, args.encoding, args.buffer_size, bool(args.trees))
 
-    from zp_dc_fairseq.workflows.loading import load_system
-    from zp_dc_fairseq.workflows.translate import Translator
+    mend_host()
+    from zp_dc_fairseq.translation.loading import read_system
+    from zp_dc_fairseq.translation.trace import trace_line
+    from zp_dc_fairseq.translation.translator import Translator
 
-    refusals, size = arguments.Refusals(args.file), arguments.buffer_size(args)
+    refusals, number = arguments.Refusals(args.file), 0
     with contextlib.ExitStack() as stack:
         trace = None
         if args.trace:
             temporary = stack.enter_context(atomic_file(args.trace))
             trace = stack.enter_context(open(temporary, "w", encoding="utf-8"))
-        system = load_system(args.data, args.path, model_flags.forwarded(args))
-        translator = Translator(system, args.trees)
-        for number, result in enumerate(translator.stream(lines, count, size), 1):
-            refusals.note(result.refusal)
-            print(result.text, flush=number % size == 0)
-            if trace:
-                print(to_json_line(translator.describe(number, result)), file=trace)
+        translator = Translator.of(read_system(args.data, args.path, given), args.trees)
+        for results in translator.stream(chunks, count):
+            for result in results:
+                number += 1
+                refusals.note(result.refusal)
+                print(result.text)
+                if trace:
+                    print(trace_line(number, result), file=trace)
+            sys.stdout.flush()
     return refusals.exit_status()

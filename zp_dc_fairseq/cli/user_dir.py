@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import argparse
 
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

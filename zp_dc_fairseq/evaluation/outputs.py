@@ -8,10 +8,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.logs import logged_translations
 from zp_dc_fairseq.evaluation.subword_marks import join_subwords
 from zp_dc_fairseq.evaluation.tokenisation import NamedText, in_one_form
-from zp_dc_fairseq.evaluation.traces import TRACE_FORMAT, read_traces
 from zp_dc_fairseq.text.lines import check_line_ends, read_lines
-
-__all__ = ["TRACE_FORMAT", "read_aligned", "read_traces"]
 
 
 def read_aligned(

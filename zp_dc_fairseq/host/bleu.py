@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import functools
 import logging
-from typing import Any, Iterable, NamedTuple
+from typing import Iterable, NamedTuple
 
+import torch
 from sacrebleu.metrics import BLEU
+from sacrebleu.metrics.bleu import BLEUScore
 
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.host.vocabulary import Vocabulary
@@ -27,14 +29,16 @@ class DevBleu(NamedTuple):
     japanese: bool
     print_samples: bool
 
-    def score(self, hypotheses: Iterable[Any], references: Iterable[Any]) -> Any:
+    def score(
+        self, hypotheses: Iterable[torch.Tensor], references: Iterable[torch.Tensor]
+    ) -> BLEUScore:
         # Two unknown tokens are not a match.
-        found = [self._text(tokens, "UNKNOWNINHYP") for tokens in hypotheses]
+        written = [self._text(tokens, "UNKNOWNINHYP") for tokens in hypotheses]
         expected = [self._text(tokens, "UNKNOWNINREF") for tokens in references]
         if self.print_samples:
-            logger.info("example hypothesis: %s\nexample reference: %s", found[0], expected[0])
-        return _metric(self.japanese).corpus_score(found, [expected])
+            logger.info("example hypothesis: %s\nexample reference: %s", written[0], expected[0])
+        return _metric(self.japanese).corpus_score(written, [expected])
 
-    def _text(self, tokens: Any, unknown: str) -> str:
+    def _text(self, tokens: torch.Tensor, unknown: str) -> str:
         ids = [i for i in tokens.tolist() if self.vocabulary.unk <= i < len(self.vocabulary)]
         return self.vocabulary.decode(ids).replace(UNKNOWN, unknown)

@@ -1,47 +1,101 @@
-"""Read fairseq checkpoints, and the record that our tasks keep in them."""
+"""Read a fairseq checkpoint, and build its model as it was trained or not at all."""
 
 from __future__ import annotations
 
 import functools
-import json
+import hashlib
 import os
 import pickle
 import re
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Callable, Dict, Sequence
+from typing import Callable, Dict, Sequence
 
 import torch
-from fairseq import checkpoint_utils
+from fairseq import checkpoint_utils, models
 from fairseq.data import data_utils
-from fairseq.dataclass.utils import convert_namespace_to_omegaconf
+from fairseq.models.nat import FairseqNATModel
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.vocabulary import load_dictionary
-from zp_dc_fairseq.storage.versions import check_version
+from zp_dc_fairseq.host.data_folder import DataFolder
+from zp_dc_fairseq.host.record import Record
+from zp_dc_fairseq.host.types import FairseqConfig, FairseqModel, FairseqState, FairseqTask
 
-FORMAT = 1
 TASK_MARK = "run_this_checkpoint_with_task_"
-_KEY = "zp_dc_fairseq"
 
-State = Dict[str, Any]
+Weights = Dict[str, torch.Tensor]
 
-
-def pack_record(record: dict[str, Any]) -> State:
-    """As JSON, so that it needs no pickled type and stock fairseq passes it over."""
-    return {_KEY: json.dumps({"format": FORMAT, **record})}
+_LANGUAGE_TOKEN_TASKS = ("translation_from_pretrained_bart", "multilingual_denoising")
+_LANGUAGE_TOKEN_FLAGS = ("encoder_langtok", "decoder_langtok", "lang_tok_replacing_bos_eos")
 
 
-def unpack_record(task_state: State | None) -> dict[str, Any]:
-    """Empty for a stock checkpoint."""
-    if not task_state or _KEY not in task_state:
-        return {}
-    record = json.loads(task_state[_KEY])
-    check_version("The checkpoint", record.get("format"), FORMAT)
-    return record
+@dataclass(frozen=True)
+class Checkpoint:
+    path: str
+    state: FairseqState
+
+    @property
+    def config(self) -> FairseqConfig:
+        return self.state["cfg"]
+
+    @property
+    def weights(self) -> Weights:
+        return self.state["model"]
+
+    @functools.cached_property
+    def record(self) -> Record:
+        return Record.unpack(self.state.get("task_state"))
+
+    @property
+    def needs_its_task(self) -> bool:
+        """Whether its model reads something other than a plain sentence."""
+        return any(name.startswith(TASK_MARK) for name in self.weights)
+
+    def digest(self) -> str:
+        """Of the weights alone: the same in a copy, in an export and on any host."""
+        content = hashlib.sha256()
+        for name in sorted(self.weights):
+            content.update(self.weights[name].float().contiguous().numpy().data)
+        return content.hexdigest()[:24]
+
+    def languages(self, data: Path) -> tuple[str, str] | None:
+        """Its source and target, if known. Without `-s` and `-t`, fairseq did not save them.
+
+        The folder that it names then tells, but only if it has the dictionaries of `data`.
+        """
+        task = self.config.task
+        saved = [getattr(task, name, None) for name in ("source_lang", "target_lang")]
+        source, target = self.record.languages or saved
+        if source and target:
+            return source, target
+        origin = Path(str(getattr(task, "data", None)).split(os.pathsep)[0])
+        try:
+            source, target = data_utils.infer_language_pair(str(origin))
+            names = f"dict.{source}.txt", f"dict.{target}.txt"
+            if all((origin / name).read_bytes() == (data / name).read_bytes() for name in names):
+                return str(source), str(target)
+        except OSError:
+            pass
+        return None
+
+    def check_against(self, data: DataFolder) -> None:
+        """Refuse what is known not to translate `data`, before any model is built."""
+        check_kind(self.path, self.config.model, self.config.task)
+        check_direction(self.path, self.languages(data.path), data)
+        data.check_symbols(self.record.symbols, self.path)
+
+    def build(self, task: FairseqTask) -> FairseqModel:
+        """Its model on the CPU, with `task`'s dictionaries. It draws no random number."""
+        check_sizes(self.weights, task, self.path)
+        weights = {name: w for name, w in self.weights.items() if not name.startswith(TASK_MARK)}
+        state = {**self.state, "args": None, "model": weights, "task_state": {}}
+        with torch.random.fork_rng(devices=[]):
+            built, _ = checkpoint_utils.load_model_ensemble([self.path], task=task, state=state)
+        return built[0].eval()
 
 
 def split_paths(paths: str) -> list[str]:
-    """The files of `A.pt:B.pt`."""
+    """The files of `A.pt:B.pt`, which must exist."""
     files = paths.split(os.pathsep)
     for file in files:
         if not Path(file).is_file():
@@ -49,9 +103,10 @@ def split_paths(paths: str) -> list[str]:
     return files
 
 
-def read_checkpoint(path: str) -> State:
+def read_checkpoint(path: str) -> Checkpoint:
+    """Without its optimiser's state. A file that is not one is a UserError."""
     try:
-        return checkpoint_utils.load_checkpoint_to_cpu(path)
+        state = checkpoint_utils.load_checkpoint_to_cpu(path)
     except (pickle.UnpicklingError, RuntimeError, EOFError, LookupError, TypeError, OSError) as e:
         refused = re.search(r"Unsupported global: GLOBAL (\S+)", str(e))
         if refused:
@@ -60,6 +115,8 @@ def read_checkpoint(path: str) -> State:
                 "trust the file, set TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD=1."
             ) from None
         raise UserError(f"{path} is not a whole fairseq checkpoint. Check the file.") from None
+    state.pop("last_optimizer_state", None)
+    return Checkpoint(path, state)
 
 
 def explain(error: BaseException | None) -> str | None:
@@ -67,94 +124,75 @@ def explain(error: BaseException | None) -> str | None:
     mark = re.search(rf"Unexpected key.*{TASK_MARK}(\w+)", str(error))
     if mark:
         return f"The checkpoint needs --task {mark[1]}, and in training the settings that it had."
+    if "parameter group that doesn't match the size of optimizer's group" in str(error):
+        return (
+            "The checkpoint's optimiser has other parameters, as when fairseq 0.12.2 saved it and "
+            "another version resumes it. Add --reset-optimizer."
+        )
     missing = re.fullmatch("Model file not found: (.*)", str(error))
     return f"Cannot find the checkpoint {missing[1]}. Check the path." if missing else None
 
 
-def saved_config(state: State) -> Any:
-    if state.get("args") is not None:
-        return convert_namespace_to_omegaconf(state["args"])
-    return state["cfg"]
-
-
-def saved_languages(state: State) -> tuple[str | None, str | None]:
-    """Without `-s` and `-t`, fairseq told them from the data folder and did not save them."""
-    task = saved_config(state).task
-    languages = unpack_record(state.get("task_state")).get("languages") or [
-        getattr(task, name, None) for name in ("source_lang", "target_lang")
-    ]
-    if not all(languages) and _origin(state).is_dir():
-        languages = data_utils.infer_language_pair(str(_origin(state)))
-    return languages[0], languages[1]
-
-
-def _origin(state: State) -> Path:
-    return Path(str(getattr(saved_config(state).task, "data", None)).split(os.pathsep)[0])
-
-
-def check_trained_on(
-    path: str, state: State, data: Path, languages: Sequence[str], symbols: Sequence[list[str]]
-) -> None:
-    """Refuse a checkpoint of the other direction, or one known to have other dictionaries."""
-    trained = saved_languages(state)
-    if trained == (languages[1], languages[0]):
+def check_kind(name: str, model: FairseqConfig, task: FairseqConfig = None) -> None:
+    """Refuse a model that would run, and print nonsense. A config may hold the whole command."""
+    architecture = str(getattr(model, "arch", None) or getattr(model, "_name", None))
+    tasks = {getattr(task, "_name", None), getattr(model, "task", None)}
+    has_tokens = any(
+        getattr(c, flag, None) for c in (model, task) for flag in _LANGUAGE_TOKEN_FLAGS
+    )
+    if has_tokens or tasks & set(_LANGUAGE_TOKEN_TASKS) or architecture.startswith("mbart"):
         raise UserError(
-            f"{path} translates {trained[0]} to {trained[1]}, but {languages[0]} to "
-            f"{languages[1]} was asked for. Use the other direction's checkpoint, or -s and -t."
+            f"{name} needs language tokens, as M2M-100, mBART and NLLB do, and this plugin writes "
+            "none. Use a model of one language pair, trained with --task translation."
         )
-    record = unpack_record(state.get("task_state"))
-    # A stock checkpoint has no vocabulary, but the folder that it names may still be there.
-    for side, lang in enumerate(languages):
-        original = _origin(state) / f"dict.{trained[side]}.txt"
-        if record:
-            check_symbols(data / f"dict.{lang}.txt", symbols[side], record["symbols"][side])
-        elif original.is_file() and original.stat().st_mtime < os.stat(path).st_mtime:
-            expected = load_dictionary(original).symbols
-            check_symbols(data / f"dict.{lang}.txt", symbols[side], expected, f" ({original})")
-
-
-def check_symbols(path: Path, found: list[str], expected: list[str], hint: str = "") -> None:
-    if found != expected:
-        same = next((i for i, (a, b) in enumerate(zip(found, expected)) if a != b), None)
-        line = (min(len(found), len(expected)) if same is None else same) - 3
+    kind = models.ARCH_MODEL_REGISTRY.get(architecture)
+    if kind is None and architecture not in models.MODEL_REGISTRY:
         raise UserError(
-            f"{path}, line {line}: this is not the dictionary that the checkpoint was trained "
-            f"with{hint}. Use that data folder, or binarise with its dictionaries (--srcdict)."
+            f"{name} has the architecture {architecture}, which fairseq does not know. Name the "
+            "package that has it with --user-dir."
+        )
+    if "translation_lev" in tasks or (kind and issubclass(kind, FairseqNATModel)):
+        raise UserError(
+            f"{name} is non-autoregressive ({architecture}), and this plugin decodes from left to "
+            "right. Use a model trained with --task translation."
         )
 
 
-def load_model(path: str, state: State, task: Any) -> Any:
-    models, _ = checkpoint_utils.load_model_ensemble([path], task=task, state=state)
-    return models[0]
+def check_direction(name: str, trained: Sequence[str | None] | None, data: DataFolder) -> None:
+    """Refuse a checkpoint that was `trained` from `data`'s target to its source."""
+    source, target = data.languages
+    if tuple(trained or ()) == (target, source) and source != target:
+        raise UserError(
+            f"{name} translates {target} to {source}, but {source} to {target} was asked for. "
+            "Use the other direction's checkpoint, or -s and -t."
+        )
 
 
-def ready_for_inference(model: Any, config: Any, device: torch.device, half: bool) -> Any:
+def check_sizes(weights: Weights, task: FairseqTask, name: str = "The checkpoint") -> None:
+    """Say why, where torch would list size mismatches."""
+    for side, dictionary in (("encoder", task.src_dict), ("decoder", task.tgt_dict)):
+        size = len(weights.get(f"{side}.embed_tokens.weight", dictionary))
+        if size != len(dictionary):
+            raise UserError(
+                f"{name} has a vocabulary of {size} in its {side}, but the dictionary in "
+                f"{task.cfg.data} gives {len(dictionary)}. Use the dictionaries that it was "
+                "trained with."
+            )
+
+
+def ready_for_inference(model: FairseqModel, device: torch.device, half: bool) -> FairseqModel:
     if half:
         model.half()
-    model.to(device)
-    model.prepare_for_inference_(config)
+    model.to(device).make_generation_fast_()
     return model
 
 
-def before_loading(model: Any, hook: Callable[[State], None]) -> None:
+def before_loading(model: FairseqModel, hook: Callable[[Weights], None]) -> None:
     """Let `hook` see, and change, any weights that are about to be loaded into `model`."""
     model._register_load_state_dict_pre_hook(lambda weights, *_: hook(weights))
 
 
-def check_sizes(
-    weights: State, sizes: Sequence[int], data: Path, name: str = "The checkpoint"
-) -> None:
-    """Say why, where torch would list size mismatches."""
-    for side, size in zip(("encoder", "decoder"), sizes):
-        found = len(weights.get(f"{side}.embed_tokens.weight", range(size)))
-        if found != size:
-            raise UserError(
-                f"{name} has a vocabulary of {found} in its {side}, but the dictionary in {data} "
-                f"gives {size}. Use the dictionaries that it was trained with."
-            )
-
-
-def require_task(model: Any, task: str) -> None:
+def require_task(model: FairseqModel, task: str) -> None:
     """Add a weight that only `task` expects, so that any other refuses the checkpoint by name.
 
     The stock task would otherwise feed the model plain sentences, and be silently wrong.
@@ -164,5 +202,5 @@ def require_task(model: Any, task: str) -> None:
     before_loading(model, functools.partial(_supply, name))
 
 
-def _supply(name: str, weights: State) -> None:
+def _supply(name: str, weights: Weights) -> None:
     weights[name] = torch.zeros(1)  # a stock checkpoint, to be fine-tuned, lacks it

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Sequence
 
 import numpy as np
 import torch
-from fairseq.data import ConcatDataset, FairseqDataset, LanguagePairDataset, data_utils
+from fairseq import data as fairseq_data
+from fairseq.data import ConcatDataset, LanguagePairDataset, data_utils
 
+from zp_dc_fairseq.host.types import FairseqArgument, FairseqConfig, FairseqDataset, FairseqIterator
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.cache import digest_files
 
@@ -21,8 +23,8 @@ class Part:
     folder: Path
     name: str
     languages: tuple[str, str]
-    source: Any
-    target: Any
+    source: FairseqDataset
+    target: FairseqDataset
     repeats: int
     truncated_to: int | None
 
@@ -50,10 +52,14 @@ class Part:
 
 
 def ids_of(tokens: torch.Tensor) -> Ids:
+    """Without the end-of-sentence symbol."""
     return tokens.tolist()[:-1]
 
 
-def parts_of(stock: LanguagePairDataset, folder: Path, split: str, config: Any) -> list[Part]:
+def parts_of(
+    stock: LanguagePairDataset, folder: Path, split: str, config: FairseqConfig
+) -> list[Part]:
+    """The corpora that fairseq joined into `stock`."""
     sides = [getattr(side, "datasets", [side]) for side in (stock.src, stock.tgt)]
     for dataset in (*sides[0], *sides[1]):
         if getattr(dataset, "supports_prefetch", False):  # --dataset-impl cached
@@ -67,10 +73,10 @@ def parts_of(stock: LanguagePairDataset, folder: Path, split: str, config: Any) 
     ]
 
 
-class Rows(FairseqDataset):
+class Rows(fairseq_data.FairseqDataset):
     """Chosen rows of a dataset."""
 
-    def __init__(self, dataset: Any, rows: np.ndarray) -> None:
+    def __init__(self, dataset: FairseqDataset, rows: np.ndarray) -> None:
         self._dataset, self._rows = dataset, rows
         self.sizes = np.asarray(dataset.sizes)[rows]
 
@@ -81,8 +87,9 @@ class Rows(FairseqDataset):
         return self._dataset[int(self._rows[index])]
 
 
-def joined(datasets: Sequence[Any]) -> Any:
-    if datasets[0] is None:  # a split without targets
+def joined(datasets: Sequence[FairseqDataset]) -> FairseqDataset:
+    """One after another; None for the targets of a split that has none."""
+    if datasets[0] is None:
         return None
     return datasets[0] if len(datasets) == 1 else ConcatDataset(datasets)
 
@@ -90,7 +97,9 @@ def joined(datasets: Sequence[Any]) -> Any:
 class Pairs(LanguagePairDataset):
     """Other sources and targets, batched as `stock` would be."""
 
-    def __init__(self, stock: LanguagePairDataset, source: Any, target: Any) -> None:
+    def __init__(
+        self, stock: LanguagePairDataset, source: FairseqDataset, target: FairseqDataset
+    ) -> None:
         super().__init__(
             source,
             stock.src_sizes if source is stock.src else source.sizes,
@@ -110,7 +119,7 @@ class Pairs(LanguagePairDataset):
         return False  # `parts_of` has fetched everything
 
     def batch_by_size(
-        self, indices: np.ndarray, max_tokens: int | None = None, **kwargs: Any
+        self, indices: np.ndarray, max_tokens: int | None = None, **kwargs: FairseqArgument
     ) -> list[np.ndarray]:
         """A pair longer than `max_tokens` is a batch of its own, where fairseq would stop.
 
@@ -133,12 +142,12 @@ class EveryLine(Pairs):
     """Pairs to decode. None is skipped for its length: the generator sees to that."""
 
     def filter_indices_by_size(
-        self, indices: np.ndarray, max_sizes: Any
+        self, indices: np.ndarray, max_sizes: FairseqArgument
     ) -> tuple[np.ndarray, list[int]]:
         return indices, []
 
 
-def stop_workers(epoch_iterator: Any) -> None:
+def stop_workers(epoch_iterator: FairseqIterator) -> None:
     """Let go of a finished epoch's loader.
 
     It is part of a reference cycle, so its workers would live on until the garbage collector came,

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.subwords import (
-    SENTENCEPIECE_FILE,
-    Words,
-    load_sentencepiece,
-    load_subword_nmt,
-)
+from zp_dc_fairseq.host.data_folder import DataFolder
+from zp_dc_fairseq.host.record import Record
+from zp_dc_fairseq.host.settings import SUBWORD_KINDS, HostSettings
+from zp_dc_fairseq.text import subwords
+from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, Words
 
 CODES_FILE = "bpecodes"
 _PATH_FLAGS = {"sentencepiece": "sentencepiece_model", "subword_nmt": "bpe_codes"}
@@ -24,25 +22,7 @@ def subword_files(kind: str, target_lang: str) -> tuple[str, str]:
     return CODES_FILE, f"{CODES_FILE}.{target_lang}"
 
 
-def named_model(flags: Any) -> str | None:
-    """The file that `--bpe` and its flags name, if they do."""
-    if not flags:
-        return None
-    if flags["_name"] not in _PATH_FLAGS:
-        raise UserError(
-            f"--bpe {flags['_name']} is not supported. Use sentencepiece or subword_nmt."
-        )
-    path = getattr(flags, "_content", flags).get(_PATH_FLAGS[flags["_name"]])
-    return None if str(path) in ("???", "None") else str(path)
-
-
-def load_named(flags: Any, path: str | Path, kind: str | None = None) -> Words:
-    if (kind or flags["_name"]) == "sentencepiece":
-        return load_sentencepiece(path)
-    return load_subword_nmt(path, flags["bpe_separator"] if flags else "@@")
-
-
-def hub_flags(model: Words) -> dict[str, Any] | None:
+def hub_flags(model: Words) -> dict[str, str] | None:
     """The `bpe` config that lets `from_pretrained` find the model beside a checkpoint."""
     if not model.splits_words:
         return None
@@ -51,37 +31,65 @@ def hub_flags(model: Words) -> dict[str, Any] | None:
     return {"_name": model.kind, _PATH_FLAGS[model.kind]: file, **separator}
 
 
-def holds(path: str, model: Words) -> bool:
-    """Whether the file is this subword model."""
-    return model.splits_words and load_named(None, path, model.kind).model == model.model
+def find_subwords(flags: HostSettings, data: DataFolder, record: Record) -> tuple[Words, Words]:
+    """The source's and the target's model: the checkpoint's, the flags' or the folder's.
 
-
-def find_subwords(
-    flags: Any, target_model: str | None, data: Path, target_lang: str
-) -> tuple[Words, Words]:
-    """The source's and the target's model; plain words if there is none."""
-    named = named_model(flags)
-    for kind in [flags["_name"]] if flags else _PATH_FLAGS:
-        source_file, target_file = (data / name for name in subword_files(kind, target_lang))
+    With none of them, the text is in plain words.
+    """
+    if flags.bpe and flags.bpe not in SUBWORD_KINDS:
+        raise UserError(f"--bpe {flags.bpe} is not supported. Use sentencepiece or subword_nmt.")
+    # A subword model's flag says which kind it is.
+    implied = (kind for kind, flag in _PATH_FLAGS.items() if getattr(flags, flag))
+    named_kind = flags.bpe or next(implied, None)
+    named = getattr(flags, _PATH_FLAGS[named_kind]) if named_kind else None
+    if record.subwords:
+        source, target = map(subwords.from_state, record.subwords)
+        _check_same(named, source)
+        _check_same(flags.target_subword_model, target)
+        return source, target
+    for kind in [named_kind] if named_kind else SUBWORD_KINDS:
+        source_file, target_file = (data.path / x for x in subword_files(kind, data.languages[1]))
         if named or source_file.is_file():
-            source = load_named(flags, named or source_file, kind)
-            if target_model or target_file.is_file():
-                return source, load_named(flags, target_model or target_file, kind)
-            return source, source
-    if flags or target_model:
+            source = target = _load(kind, named or source_file, flags.bpe_separator)
+            if flags.target_subword_model or target_file.is_file():
+                target = _load(kind, flags.target_subword_model or target_file, flags.bpe_separator)
+            return source, target
+    if named_kind or flags.target_subword_model:
         raise UserError(
-            f"{data} has no {SENTENCEPIECE_FILE}. Name the source's subword model with --bpe "
+            f"{data.path} has no {SENTENCEPIECE_FILE}. Name the source's subword model with --bpe "
             "sentencepiece --sentencepiece-model FILE, or --bpe subword_nmt --bpe-codes FILE."
         )
     return Words(), Words()
 
 
-class Codec:
+def _load(kind: str, path: str | Path, separator: str) -> Words:
+    if kind == "sentencepiece":
+        return subwords.load_sentencepiece(path)
+    return subwords.load_subword_nmt(path, separator)
+
+
+def _check_same(path: str | None, carried: Words) -> None:
+    # A path that is gone is only the training run's, which fairseq-validate passes on.
+    if not path or not Path(path).is_file():
+        return
+    if carried.splits_words:
+        named = _load(carried.kind, path, carried.separator)
+        if named.model == carried.model or named.without_paths().model == carried.model:
+            return
+    raise UserError(
+        f"{path} is not the subword model that the checkpoint was trained with. "
+        "Leave the flag out: the checkpoint carries its own."
+    )
+
+
+class FairseqBpe:
     """What `fairseq-generate` and `fairseq-interactive` expect from `build_bpe`."""
 
-    def __init__(self, source: Words, target: Words, implied: bool, decoded: bool) -> None:
-        self._source, self._target = source, target
-        self._implied, self._decoded = implied, decoded
+    def __init__(self, source: Words, target: Words, implied: bool, remove_bpe: str | None) -> None:
+        self._source, self._target, self._implied = source, target, implied
+        # A bare --remove-bpe is for "@@ " and leaves SentencePiece's pieces as they are. After one
+        # that has joined them, decoding again would remove the spaces.
+        self._is_decoded = remove_bpe == "sentencepiece"
 
     def encode(self, line: str) -> str:
         # A setup that never passed --bpe encodes its own input, and must not have it done twice.
@@ -90,5 +98,4 @@ class Codec:
         return " ".join(self._source.encode(line))
 
     def decode(self, line: str) -> str:
-        # After --remove-bpe, decoding again would remove the spaces.
-        return line if self._decoded else self._target.decode(line.split(" "))
+        return line if self._is_decoded else self._target.decode(line.split(" "))

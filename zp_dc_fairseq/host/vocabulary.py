@@ -70,7 +70,7 @@ class Vocabulary:
 
 
 def load_dictionary(path: str | Path) -> Dictionary:
-    if not Path(path).is_file():
+    if not Path(path).exists():
         raise UserError(
             f"Cannot find {path}. Give a folder that fairseq-preprocess or zp-dc prepare wrote, "
             "and check the language codes."
@@ -92,8 +92,9 @@ def load_dictionary(path: str | Path) -> Dictionary:
 
 def check_subwords(dictionary: Dictionary, models: Sequence[Words], path: str | Path) -> None:
     """Refuse a dictionary whose symbols these subword models did not make."""
+    specials = dictionary.symbols[: dictionary.nspecial]
     entries = list(zip(dictionary.symbols, dictionary.count))[dictionary.nspecial :]
-    entries = [(s, max(n, 1)) for s, n in entries if not s.startswith("madeupword")]
+    entries = [(s, max(n, 1)) for s, n in entries if not s.startswith(("madeupword", *specials))]
     # A character too rare for the subword model still gets into the dictionary.
     strangers = [(s, n) for s, n in entries if len(s) > 1 and not any(m.knows(s) for m in models)]
     if sum(n for _, n in strangers) <= (1 - _MIN_KNOWN) * sum(n for _, n in entries):

@@ -13,7 +13,7 @@ import logging
 import os
 import sys
 from pathlib import Path
-from typing import Any, Callable, Iterable, Sequence
+from typing import Callable, ContextManager, Iterable, Sequence
 
 from tqdm import tqdm
 
@@ -73,6 +73,9 @@ class Cache:
         if self._table is None:
             self._table = _open(self.path)
         return self._table
+
+    def is_begun(self) -> bool:
+        return self.path.exists() or any(self._work.glob("*.rows"))
 
     def is_computed(self) -> bool:
         return all(_open(self._block(s)) for s in self._starts) or self.finished() is not None
@@ -143,7 +146,7 @@ class Cache:
     def _stop(self, start: int) -> int:
         return min(start + self._starts.step, self._count)
 
-    def _lock(self, name: str, wait: bool = True) -> Any:
+    def _lock(self, name: str, wait: bool = True) -> ContextManager[object]:
         return lock(self._work / f"{name}.lock", ANOTHER_CACHE, wait)
 
 

@@ -1,28 +1,35 @@
-"""The flags that both tasks share, and how a task's settings are resolved."""
+"""The tasks' flags, made from the settings, and a `Setup` made from those flags."""
 
 # No `from __future__ import annotations` beside a config dataclass: fairseq reads the types.
 from argparse import Namespace
-from dataclasses import dataclass, field, fields
-from typing import Any, Dict, Optional
+from dataclasses import dataclass, field, make_dataclass
+from functools import partial
+from typing import Optional
 
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
-from zp_dc_fairseq.errors import check_choice
+from zp_dc_fairseq.decoding.settings import EngineSettings
+from zp_dc_fairseq.host.codec import tokenizer_flags
+from zp_dc_fairseq.host.data_folder import DataFolder
+from zp_dc_fairseq.host.settings import HostSettings
+from zp_dc_fairseq.host.types import FairseqConfig
+from zp_dc_fairseq.settings import Setting, as_task_flag, declared
+from zp_dc_fairseq.translation.setup import Setup
+
+_HOST = {one.name: one for one in declared(HostSettings)}
 
 
-def setting(help: str) -> Any:
-    """A flag whose None means: as the preset, the checkpoint or the default has it."""
-    return field(default=None, metadata={"help": help})
+def _flag(one: Setting) -> FairseqConfig:
+    """Its None means: as the preset, the checkpoint or the default has it."""
+    return field(default=False if one.type is bool else None, metadata={"help": one.help})
 
 
 @dataclass
 class PluginConfig(TranslationConfig):
-    target_subword_model: Optional[str] = setting(
-        "the target's SentencePiece model or BPE codes, if it has its own"
-    )
-    subword_flags: Any = II("bpe")
-    tokenizer_flags: Any = II("tokenizer")
+    target_subword_model: Optional[str] = _flag(_HOST["target_subword_model"])
+    subword_flags: FairseqConfig = II("bpe")
+    tokenizer_flags: FairseqConfig = II("tokenizer")
     seed: int = II("common.seed")
     cpu: bool = II("common.cpu")
     fp16: bool = II("common.fp16")
@@ -33,7 +40,7 @@ class PluginConfig(TranslationConfig):
     score_reference: bool = II("generation.score_reference")
 
     @classmethod
-    def from_namespace(cls, args: Namespace) -> Any:
+    def from_namespace(cls, args: Namespace) -> FairseqConfig:
         """`tasks.setup_task(args)` has no other config groups to interpolate from."""
         config = super().from_namespace(args)
         for name, value in vars(config).items():
@@ -42,20 +49,45 @@ class PluginConfig(TranslationConfig):
         config.seed = getattr(args, "seed", 1)
         if getattr(args, "bpe", None):
             config.subword_flags = {**vars(args), "_name": args.bpe}
+        if getattr(args, "tokenizer", None):
+            config.tokenizer_flags = tokenizer_flags(
+                args.tokenizer, [args.source_lang, args.target_lang]
+            )
         return config
 
 
-def resolve_settings(
-    kind: Any, cfg: Any, prefix: str, paper: Dict[str, Any], inherited: Dict[str, Any]
-) -> Any:
-    """A flag outranks the preset, which outranks the checkpoint and then the default."""
-    values = dict(inherited)
-    preset = getattr(cfg, f"{prefix}_preset")
-    if preset is not None:
-        check_choice(f"--{prefix}-preset", preset, ["paper"])
-        values.update(paper)
-    for name in (entry.name for entry in fields(kind)):
-        given = getattr(cfg, f"{prefix}_{name}")
-        if given is not None:
-            values[name] = given
-    return kind(**values)
+def task_config(name: str, module: str, prefix: str, group: type) -> type:
+    """The config class `name` of `module`, with a flag for each of the group's and the engine's."""
+    flags = [
+        (f"{prefix}_{one.field}", bool if one.type is bool else Optional[one.type], _flag(one))
+        for one in declared(group, EngineSettings)
+    ]
+    config = make_dataclass(name, flags, bases=(PluginConfig,))
+    config.__module__ = module  # so that it can be pickled
+    return config
+
+
+def read_setup(cfg: FairseqConfig, task: str, prefix: str, group: type, data: DataFolder) -> Setup:
+    """What the flags say, before any checkpoint is known."""
+    given = {
+        one.name: getattr(cfg, f"{prefix}_{one.field}") for one in declared(group, EngineSettings)
+    }
+    # Reading an unset path from the config itself would raise an error.
+    subwords = getattr(cfg.subword_flags, "_content", cfg.subword_flags) or {}
+    texts = {name: str(value) for name, value in subwords.items()}
+    named = {name: text for name, text in texts.items() if text not in ("???", "None")}
+    has_default_positions = cfg.max_source_positions == PluginConfig.max_source_positions
+    host = HostSettings(
+        bpe=named.get("_name"),
+        sentencepiece_model=named.get("sentencepiece_model"),
+        bpe_codes=named.get("bpe_codes"),
+        bpe_separator=named.get("bpe_separator", HostSettings.bpe_separator),
+        target_subword_model=cfg.target_subword_model,
+        max_tokens=cfg.max_tokens or HostSettings.max_tokens,
+        cpu=bool(cfg.cpu),
+        fp16=bool(cfg.fp16),
+        left_pad_source=cfg.left_pad_source,
+        max_source_positions=None if has_default_positions else cfg.max_source_positions,
+    )
+    tokenizer = dict(cfg.tokenizer_flags) if cfg.tokenizer_flags else None
+    return Setup(task, data, host, given, tokenizer, partial(as_task_flag, prefix))

@@ -95,18 +95,18 @@ def count_lines(path: str | Path | None, encoding: str | None = None) -> int | N
     return sum(1 for _ in read_lines(path, encoding))
 
 
-def checked_lines(
-    path: str | Path | None, encoding: str = "utf-8", counted: bool = False
-) -> tuple[Iterable[str], int | None]:
-    """The lines and their number. A file that cannot be read fails before any output is written.
+def checked_chunks(
+    path: str | Path | None, encoding: str | None, size: int, counted: bool = False
+) -> tuple[Iterable[Arrival], int | None]:
+    """The chunks and the number of lines. A file that cannot be read fails before any output.
 
     A pipe is read as it comes, with no number, unless it must be `counted`.
     """
-    count = count_lines(path, encoding)
+    count, arrivals = count_lines(path, encoding), arriving_chunks(path, encoding, size)
     if count is None and counted:
-        lines = list(read_lines(path, encoding))
-        return lines, len(lines)
-    return read_lines(path, encoding), count
+        whole = list(arrivals)
+        return whole, sum(len(arrival.lines) for arrival in whole)
+    return arrivals, count
 
 
 def check_line_ends(path: str | Path, lines: Sequence[str]) -> None:
@@ -123,22 +123,6 @@ def chunks(lines: Iterable[Item], size: int) -> Iterator[list[Item]]:
     iterator = iter(lines)
     while chunk := list(itertools.islice(iterator, size)):
         yield chunk
-
-
-class Chunk(NamedTuple):
-    first: int
-    """The place of its first line in the file, counted from 0."""
-    lines: list[str]
-    usable: list[str]
-    """The same lines, with each refused one empty."""
-    refusals: list[str | None]
-
-
-def screened_chunks(lines: Iterable[str], size: int) -> Iterator[Chunk]:
-    for first, chunk in zip(itertools.count(0, size), chunks(lines, size)):
-        refusals = [length_refusal(line, n) for n, line in enumerate(chunk, first + 1)]
-        usable = ["" if refusal else line for line, refusal in zip(chunk, refusals)]
-        yield Chunk(first, chunk, usable, refusals)
 
 
 def length_refusal(line: str, number: int) -> str | None:

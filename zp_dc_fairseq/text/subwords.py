@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import io
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.text.lines import read_lines
@@ -45,7 +45,11 @@ class Words:
         model = base64.b64encode(self.model).decode("ascii")
         return {"kind": self.kind, "model": model, "separator": self.separator}
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def without_paths(self) -> Words:
+        """The same model, less the names of the files that it was learnt from."""
+        return self
+
+    def __reduce__(self) -> tuple[object, ...]:
         # Native handles are rebuilt in the process that receives them.
         return from_state, (self.state(),)
 
@@ -77,6 +81,17 @@ class SentencePiece(Words):
 
     def starts_word(self, previous: str, piece: str) -> bool:
         return piece.startswith(WORD_START)
+
+    def without_paths(self) -> Words:
+        schema = require("sentencepiece.sentencepiece_model_pb2", "zp-dc export", "protobuf")
+        model = schema.ModelProto.FromString(self.model)
+        for name in ("input", "model_prefix", "seed_sentencepieces_file"):
+            if name in model.trainer_spec.DESCRIPTOR.fields_by_name:
+                model.trainer_spec.ClearField(name)
+        for name in ("normalizer_spec", "denormalizer_spec"):
+            if model.HasField(name):
+                getattr(model, name).ClearField("normalization_rule_tsv")
+        return SentencePiece(model.SerializeToString())
 
     def pieces(self) -> list[str]:
         model = self._processor

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 
 _ENTRY_POINTS = {
     "fairseq-train": "from fairseq_cli.train import cli_main as main",

@@ -3,78 +3,88 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 from typing import Sequence
 
+from zp_dc_fairseq.decoding.decoder import NAN_SCORES
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.contrastive import (
-    Accuracy,
     ContrastiveReport,
     contrastive_report,
     other_sources,
 )
-from zp_dc_fairseq.evaluation.scoring import score_candidates
+from zp_dc_fairseq.host.codec import SOURCE, TARGET, Codec
+from zp_dc_fairseq.settings import Values
+from zp_dc_fairseq.text.language import is_foreign
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
-from zp_dc_fairseq.text.script import japanese_share, language_of
-from zp_dc_fairseq.workflows.loading import System
+from zp_dc_fairseq.text.script import language_of
+from zp_dc_fairseq.translation.loading import read_system
+from zp_dc_fairseq.translation.pipeline import Pipeline
+from zp_dc_fairseq.translation.request import Request
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
 _SAMPLE = 200
 
 
+def load_pipelines(data: str, paths: Sequence[str | None], given: Values) -> list[Pipeline]:
+    """They share a dictionary, so a stock checkpoint can use the subwords that another carries."""
+    systems = [read_system(data, path, given) for path in paths]
+    carried = next((s.setup.record.subwords for s in systems if s.setup.record.subwords), ())
+    return [replace(s, setup=replace(s.setup, spare_subwords=carried)).load() for s in systems]
+
+
 class Scorer:
-    def __init__(self, system: System, items: Sequence[Item]) -> None:
-        self._system, self._items, task = system, items, system.task
+    """One system's scores for the items."""
 
-        _check_direction(system, items[:_SAMPLE])
-
-        def encode(text: str, side: int = 0) -> list[int]:
-            return system.encode(text[:MAX_LINE_CHARS], side)
-
-        sources = [encode(item.source) for item in items]
-        contexts = [[encode(sentence) for sentence in item.context] for item in items]
-        self._targets = [[encode(text, 1) for text in item.candidates] for item in items]
-        self._inputs = task.model_inputs(sources, contexts)
-        max_target = min(model.max_positions()[1] for model in system.models) - 1
+    def __init__(self, pipeline: Pipeline, items: Sequence[Item]) -> None:
+        self._decoder, self._items, codec = pipeline.decoder, items, pipeline.setup.codec
+        codec.check()
+        _check_direction(codec, items[:_SAMPLE])
+        self._inputs = pipeline.model_inputs([_request(item) for item in items])
+        self._targets = [
+            [codec.encode(text[:MAX_LINE_CHARS], TARGET) for text in item.candidates]
+            for item in items
+        ]
+        max_source, max_target = self._decoder.max_source, self._decoder.ensemble.max_target
         self.fits = [
-            len(source) <= task.max_source
+            len(source) <= max_source
             and max(map(len, targets)) <= max_target
             and max(map(len, [item.source, *item.candidates])) <= MAX_LINE_CHARS
             for item, source, targets in zip(items, self._inputs, self._targets)
         ]
 
-    def accuracy(self, chosen: Sequence[int], shuffled: bool = False) -> Accuracy:
-        items, task = [self._items[i] for i in chosen], self._system.task
-        origins = [chosen[k] for k in other_sources(items)] if shuffled else chosen
-        scores = score_candidates(
-            self._system.models,
-            task.vocabularies[1],
-            [self._inputs[i] for i in origins],
-            [self._targets[i] for i in chosen],
-            task.batch_tokens,
-            task.cfg.left_pad_source,
-        )
-        if any(math.isnan(score) for own in scores for score in own):
-            raise UserError(
-                "The model gives NaN scores. Its training diverged, or try without --fp16."
-            )
-        return Accuracy(items, scores)
+    def scores(self, chosen: Sequence[int], shuffled: bool = False) -> list[list[float]]:
+        """For the candidates of each chosen item, given its own source or else another's."""
+        origins = chosen
+        if shuffled:
+            origins = [chosen[k] for k in other_sources([self._items[i] for i in chosen])]
+        inputs, targets = [self._inputs[i] for i in origins], [self._targets[i] for i in chosen]
+        scores = self._decoder.score(inputs, targets)
+        if any(math.isnan(score) for item_scores in scores for score in item_scores):
+            raise UserError(NAN_SCORES)
+        return scores
 
 
-def _check_direction(system: System, items: Sequence[Item]) -> None:
-    languages = system.task.languages
-    for side, name in enumerate(("sources", "translations")):
+def _request(item: Item) -> Request:
+    context = [Request(text[:MAX_LINE_CHARS]) for text in item.context if text.strip()]
+    return Request(item.source[:MAX_LINE_CHARS], context=context)
+
+
+def _check_direction(codec: Codec, items: Sequence[Item]) -> None:
+    for side, name in ((SOURCE, "sources"), (TARGET, "translations")):
         texts = [(item.source, item.correct)[side][:MAX_LINE_CHARS] for item in items]
-        swapped = language_of(languages[side]) == "en" and japanese_share(texts) > 0.5
-        if swapped or system.unknown_share(texts, side) > 0.9:
+        language = language_of(codec.languages[side])
+        foreign = sum(is_foreign(text, language) for text in texts if language in ("en", "ja"))
+        if 2 * foreign > len(texts) or codec.unknown_share(texts, side) > 0.9:
             raise UserError(
-                f"{items[0].place} and on: the model translates {' to '.join(languages)}, and "
-                f"cannot read these {name}. Check the direction, and tokenise the set as the "
+                f"{items[0].place} and on: the model translates {' to '.join(codec.languages)}, "
+                f"and cannot read these {name}. Check the direction, and tokenise the set as the "
                 "training text was."
             )
 
 
 def score_set(
-    items: Sequence[Item], systems: Sequence[System], control: bool = True
+    items: Sequence[Item], systems: Sequence[Pipeline], control: bool = True
 ) -> ContrastiveReport:
     """The report that `--json` holds, for one system or two.
 
@@ -86,8 +96,8 @@ def score_set(
         raise UserError(
             f"{items[0].place} and on: every item is longer than the model's positions."
         )
-    scores = [scorer.accuracy(chosen).scores for scorer in scorers]
+    scores = [scorer.scores(chosen) for scorer in scorers]
     control_scores = None
     if control and len(chosen) > 1:
-        control_scores = [scorer.accuracy(chosen, shuffled=True).scores for scorer in scorers]
+        control_scores = [scorer.scores(chosen, shuffled=True) for scorer in scorers]
     return contrastive_report(items, chosen, scores, control_scores)

@@ -7,7 +7,7 @@ import re
 from pathlib import Path
 from typing import Iterator
 
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.text.lines import read_lines
 from zp_dc_fairseq.workflows.commands import run_command
 from zp_dc_fairseq.workflows.sample import write_sample

@@ -3,67 +3,134 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import json
+import os
 import shutil
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Sequence
 
 import torch
-from fairseq.tasks.translation import TranslationConfig
+from fairseq import options
+from fairseq.dataclass.utils import convert_namespace_to_omegaconf
 from omegaconf import OmegaConf
 
-from zp_dc_fairseq.host import checkpoints
+from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.host.checkpoints import Checkpoint, read_checkpoint
+from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.subword_flags import hub_flags, subword_files
+from zp_dc_fairseq.host.types import FairseqConfig, FairseqState
+from zp_dc_fairseq.settings import Values, declared
 from zp_dc_fairseq.storage.atomic import atomic_folder
-from zp_dc_fairseq.tasks.clause_reorder import ClauseReorderTask
-from zp_dc_fairseq.workflows.loading import EXPORT_FORMAT, MANIFEST, SEARCH, load_system
+from zp_dc_fairseq.translation.loading import read_system
+from zp_dc_fairseq.translation.manifest import Manifest
+from zp_dc_fairseq.translation.setup import Setup
+
+PARSER_FOLDER = "parser"
 
 
-def export(data: str, path: str, out: str, flags: Sequence[str] = ()) -> None:
+def export(
+    data: str, path: str | None, out: str, given: Values, with_parser_model: bool = False
+) -> None:
+    """Write any system that `translate` can run to the new folder `out`, with no path in it."""
     with atomic_folder(out) as folder:
-        system = load_system(data, path, flags)
-        task = system.task
-        divides = isinstance(task, ClauseReorderTask)
-        for side in (0, 1):
-            shutil.copyfile(task.dictionary_path(side), folder / task.dictionary_path(side).name)
-        source, target = task.subword_models
-        if source.splits_words:
-            names = subword_files(source.kind, task.languages[1])
-            (folder / names[0]).write_bytes(source.model)
-            if target.model != source.model:
-                (folder / names[1]).write_bytes(target.model)
-
-        record = task.make_record()
-        if divides:
-            record["model1"] = _write_all(task.model1_paths, folder, "model1", system, None)
+        system = read_system(data, path, given)
+        setup = system.setup
+        setup.codec.check()
+        decoder = system.load().decoder
+        decoder.engine(system.search)
+        record = replace(
+            setup.make_record(),
+            max_source=decoder.max_source,
+            subwords=_write_vocabularies(setup, folder),
+        )
+        if setup.divides:
+            parser_model = _write_parser_model(setup, folder, with_parser_model)
+            record = replace(record, settings={**record.settings, "parser_model": parser_model})
+        elif with_parser_model:
+            raise UserError("This system has no parser. Leave --with-parser-model out.")
+        search = {one.field: getattr(system.search, one.field) for one in declared(Search)}
+        config = _default_config(setup, record, search)
+        if setup.has_model2:
+            model1 = setup.drafter.model1
+            model1.decoder.engine(Search())
+            stock = Record(languages=record.languages, symbols=record.symbols)
+            checkpoints = [read_checkpoint(file) for file in model1.paths]
+            names = _write_models(checkpoints, folder, "model1", config, stock, "translation")
+            record = replace(record, model1=names)
         # A sentence-level model is a stock one, and says so: it then loads without the plugin.
-        is_stock = not divides and not task.record.get("settings", {}).get("context")
-        paths = checkpoints.split_paths(path)
-        names_written = _write_all(paths, folder, "model", system, record, is_stock)
-        search = {name: system.config.generation[name.replace("-", "_")] for name in SEARCH}
-        manifest = {"format": EXPORT_FORMAT, "models": names_written, "search": search}
-        (folder / MANIFEST).write_text(json.dumps(manifest, indent=2) + "\n", encoding="utf-8")
+        task = setup.task if setup.divides or setup.needs_its_task else "translation"
+        names = _write_models(system.checkpoints, folder, "model", config, record, task)
+        Manifest(names, search).write(folder)
 
 
-def _write_all(
-    paths: Sequence[str],
+def _write_vocabularies(setup: Setup, folder: Path) -> list[dict[str, str]]:
+    """Return the subword models for the record."""
+    for path in map(setup.data.dictionary_path, (0, 1)):
+        shutil.copyfile(path, folder / path.name)
+    source, target = (model.without_paths() for model in setup.codec.subwords)
+    if source.splits_words:
+        source_file, target_file = subword_files(source.kind, setup.data.languages[1])
+        (folder / source_file).write_bytes(source.model)
+        if target.model != source.model:
+            (folder / target_file).write_bytes(target.model)
+    return [source.state(), target.state()]
+
+
+def _write_parser_model(setup: Setup, folder: Path, wanted: bool) -> str | None:
+    """Return what the record is to say of it: our copy, a package's name, or nothing."""
+    if wanted:
+        parser = setup.drafter.divider().parser
+        root, files = parser.model_files() if parser else (Path(), [])
+        if not files:
+            raise UserError("This system's parser has no model. Leave --with-parser-model out.")
+        for file in files:
+            copy = folder / PARSER_FOLDER / file.relative_to(root)
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(file, copy)
+        return PARSER_FOLDER
+    name = setup.clauses.parser_model
+    return None if not name or os.sep in name or os.path.exists(name) else name
+
+
+def _default_config(setup: Setup, record: Record, search: Values) -> FairseqState:
+    """fairseq's defaults, and of the task only what every version has."""
+    args = options.parse_args_and_arch(options.get_generation_parser(), ["."])
+    config = _plain(convert_namespace_to_omegaconf(args))
+    config["generation"].update(search)
+    config["task"] = {
+        "data": ".",
+        "source_lang": record.languages[0],
+        "target_lang": record.languages[1],
+        "left_pad_source": setup.host.left_pad_source,
+        "max_source_positions": int(record.max_source or 0) + 1,
+    }
+    return {**config, "tokenizer": record.tokenizer, "bpe": hub_flags(setup.codec.subwords[0])}
+
+
+def _write_models(
+    checkpoints: Sequence[Checkpoint],
     folder: Path,
     stem: str,
-    system: Any,
-    record: dict[str, Any] | None,
-    is_stock: bool = True,
+    config: FairseqState,
+    record: Record,
+    task: str,
 ) -> list[str]:
     """`model.pt`, the name that fairseq's hub looks for, then `model.2.pt` and so on."""
-    names = [f"{stem}.{n}.pt" if n > 1 else f"{stem}.pt" for n in range(1, len(paths) + 1)]
-    for path, name in zip(paths, names):
-        state = checkpoints.read_checkpoint(path)
-        history = state["optimizer_history"][-1]
+    names = [f"{stem}.{n}.pt" if n > 1 else f"{stem}.pt" for n in range(1, len(checkpoints) + 1)]
+    for checkpoint, name in zip(checkpoints, names):
+        saved, history = checkpoint.config, checkpoint.state["optimizer_history"][-1]
         slim = {
             "args": None,
-            "cfg": _portable_config(checkpoints.saved_config(state), system, is_stock),
-            "model": state["model"],
-            "task_state": checkpoints.pack_record(record) if record else {},
+            "cfg": {
+                **config,
+                "task": {**config["task"], "_name": task},
+                "model": _without_paths(_plain(saved.model)),
+                "criterion": _without_paths(_plain(saved.criterion)),
+            },
+            "model": checkpoint.weights,
+            "task_state": record.pack(),
             "optimizer_history": [{**history, "lr_scheduler_state": {"best": None}}],
             "extra_state": {"train_iterator": {"epoch": 1, "iterations_in_epoch": 0}},
         }
@@ -72,38 +139,18 @@ def _write_all(
     return names
 
 
-def _portable_config(saved: Any, system: Any, is_stock: bool) -> dict[str, Any]:
-    """The trained model's flags among fairseq's defaults, with no path of the training run."""
-    config: Any = _plain(system.config)
-    config["common"]["user_dir"] = None
-    kind = TranslationConfig if is_stock else type(system.task).__dict__["__dataclass"]
-    own = {entry.name: config["task"][entry.name] for entry in dataclasses.fields(kind)}
-    # The record has the settings.
-    named = ("dc_", "zp_", "target_subword_model", "subword_flags")
-    config["task"] = {
-        **{name: value for name, value in own.items() if not name.startswith(named)},
-        **{name: getattr(kind, name) for name in own if name.startswith(named[:3])},
-        **({} if is_stock else {"subword_flags": None}),
-        "_name": "translation" if is_stock else system.task.NAME,
-        "data": ".",
-        "source_lang": system.task.languages[0],
-        "target_lang": system.task.languages[1],
-        "max_source_positions": system.task.max_source + 1,
-    }
-    config["model"] = _without_paths(_plain(saved.model))
-    config["criterion"] = _plain(saved.criterion)
-    config["tokenizer"] = system.task.make_record()["tokenizer"]
-    config["bpe"] = hub_flags(system.task.subword_models[0])
-    return config
-
-
-def _plain(group: Any) -> Any:
+def _plain(group: FairseqConfig) -> FairseqState:
     if isinstance(group, argparse.Namespace):
         # Not as a Namespace: stock fairseq cannot load one on torch 2.6+.
         return json.loads(json.dumps(vars(group), default=str))
-    return OmegaConf.to_container(group, resolve=True, enum_to_str=True)
+    plain: FairseqConfig = OmegaConf.to_container(group, resolve=True, enum_to_str=True)
+    return plain
 
 
-def _without_paths(model: dict[str, Any]) -> dict[str, Any]:
+def _without_paths(flags: FairseqState) -> FairseqState:
     """An older architecture's flags are the whole command line."""
-    return {k: None if isinstance(v, str) and "/" in v else v for k, v in model.items()}
+    return {
+        name: _without_paths(value) if isinstance(value, dict) else value
+        for name, value in flags.items()
+        if isinstance(value, dict) or os.sep not in str(value)
+    }

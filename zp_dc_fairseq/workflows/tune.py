@@ -9,7 +9,7 @@ from types import ModuleType
 from typing import Any, NamedTuple, Sequence
 
 from zp_dc_fairseq.errors import UserError, require
-from zp_dc_fairseq.registration import PACKAGE_FOLDER
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER, mend_host
 from zp_dc_fairseq.storage.cache import digest
 from zp_dc_fairseq.storage.locks import lock, soft_lock_file
 from zp_dc_fairseq.storage.versions import check_version
@@ -134,9 +134,8 @@ def _train(data: str, folder: Path, flags: list[str], rates: list[float], lr: fl
     ]
     run_command(["fairseq-train", data, *map(str, trial_flags), *flags], folder / "train.log")
 
-    from zp_dc_fairseq.host.checkpoints import read_checkpoint, split_paths
-    from zp_dc_fairseq.host.fixes import mend_host
-
     mend_host()
+    from zp_dc_fairseq.host.checkpoints import read_checkpoint, split_paths
+
     (best,) = split_paths(str(folder / "checkpoint_best.pt"))
-    return float(read_checkpoint(best)["extra_state"]["val_loss"])
+    return float(read_checkpoint(best).state["extra_state"]["val_loss"])

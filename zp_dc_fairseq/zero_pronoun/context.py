@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections import deque
-from typing import Any, Sequence
+from typing import Sequence
 
 import numpy as np
 import torch
-from fairseq.data import FairseqDataset
+from fairseq import data as fairseq_data
 
 from zp_dc_fairseq.host.datasets import Part, ids_of
+from zp_dc_fairseq.host.types import FairseqDataset
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 from zp_dc_fairseq.text.documents import read_predecessors
 
@@ -17,7 +17,6 @@ from zp_dc_fairseq.text.documents import read_predecessors
 class ContextLayout:
     def __init__(self, vocabulary: Vocabulary, sentences: int, max_source: int) -> None:
         self.vocabulary, self.sentences, self.max_source = vocabulary, sentences, max_source
-        self._history: deque[Ids] = deque(maxlen=sentences)
 
     def lay_out(self, context: Sequence[Ids], sentence: Ids) -> Ids:
         """Over-long context loses its beginning; the sentence is never shortened.
@@ -28,24 +27,19 @@ class ContextLayout:
         room = self.max_source - len(sentence)
         if not self.sentences or room <= 0 or not sentence:
             return sentence
-        recent = [earlier for earlier in context if earlier][-self.sentences :]
+        recent = context[-self.sentences :]
         before = [token for earlier in recent for token in (*earlier, self.vocabulary.bos)]
         return before[-room:] + sentence
 
-    def follow(self, sentences: Sequence[Ids]) -> list[Ids]:
-        """Lay out the next lines of running text, in which a blank line starts a new document."""
-        inputs: list[Ids] = []
-        for sentence in sentences:
-            if self.vocabulary.is_blank(sentence):
-                self.new_document()
-                inputs.append([])
+    def take_apart(self, ids: Ids) -> tuple[list[Ids], Ids]:
+        """The context and the sentence that `lay_out` made `ids` of."""
+        parts: list[Ids] = [[]]
+        for token in ids:
+            if self.sentences and token == self.vocabulary.bos:
+                parts.append([])
             else:
-                inputs.append(self.lay_out(self._history, sentence))
-                self._history.append(sentence)
-        return inputs
-
-    def new_document(self) -> None:
-        self._history.clear()
+                parts[-1].append(token)
+        return parts[:-1], parts[-1]
 
 
 def context_depths(part: Part, sentences: int) -> np.ndarray:
@@ -57,12 +51,12 @@ def context_depths(part: Part, sentences: int) -> np.ndarray:
     return np.minimum(lines - np.maximum.accumulate(np.where(follows, 0, lines)), sentences)
 
 
-class WithContext(FairseqDataset):
+class WithContext(fairseq_data.FairseqDataset):
     """`sentences`, which stand for the lines `origins` of `part`, each after its context."""
 
     def __init__(
         self,
-        sentences: Any,
+        sentences: FairseqDataset,
         origins: np.ndarray,
         part: Part,
         depths: np.ndarray,
@@ -85,7 +79,9 @@ class WithContext(FairseqDataset):
         return torch.tensor([*ids, self._layout.vocabulary.eos])
 
 
-def in_context(part: Part, layout: ContextLayout, copies: Any = None) -> list[Any]:
+def in_context(
+    part: Part, layout: ContextLayout, copies: FairseqDataset = None
+) -> list[FairseqDataset]:
     """The part's sources as the model reads them, then its dropped `copies` if given."""
     datasets = [part.source] if copies is None else [part.source, copies]
     if not layout.sentences:

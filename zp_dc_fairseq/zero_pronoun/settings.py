@@ -1,33 +1,47 @@
-"""What `--zp-*` sets, checked once."""
+"""What `--zp-*` sets."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
-from zp_dc_fairseq.errors import UserError, check_choice
-from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.settings import Values, setting
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
-MODES = ("append", "replace")
-PAPER = {"mode": "append", "drop_prob": 1.0, "rules": "paper", "persons": "1,2,3"}
+TASK, PREFIX = "zp_augmented_translation", "zp"
+MODES = {"append": "the original and a dropped copy", "replace": "one of the two each epoch"}
+RULES = {"safe": "each match is checked with MeCab", "paper": "a string match"}
+PAPER: Values = {"mode": "append", "drop_prob": 1.0, "rules": "paper", "persons": "1,2,3"}
 
 
 @dataclass(frozen=True)
 class Settings:
-    mode: str = "append"
-    drop_prob: float | None = None
-    rules: str = "safe"
-    persons: str = "1,2"
-    context: int = 0
+    preset: str | None = setting(
+        None,
+        "several settings at once",
+        choices={"paper": "the paper's rules, all persons, and append"},
+        recorded=False,
+    )
+    mode: str = setting("append", "what an epoch holds", choices=MODES)
+    drop_prob: float | None = setting(
+        None, "how often a sentence's dropped copy is used (default: 1 for append, else 0.5)"
+    )
+    rules: str = setting("safe", "which pronouns may be dropped", choices=RULES)
+    persons: str = setting("1,2", "which persons to drop", metavar="LIST")
+    lexicon: str | None = setting(
+        None, "pronouns, each with a tab and its person", metavar="FILE", recorded=False
+    )
+    context: int = setting(0, "earlier sentences that a 2to1 model reads", minimum=0)
+    dropouts: str | None = setting(
+        None,
+        "source embedding, target embedding, encoder and decoder dropout, in place of --dropout",
+        recorded=False,
+    )
 
     def __post_init__(self) -> None:
-        check_choice("--zp-mode", self.mode, MODES)
-        check_choice("--zp-rules", self.rules, RULES)
         parse_persons(self.persons)
         if not 0 <= self.probability <= 1:
             raise UserError(f"--zp-drop-prob is {self.drop_prob}; give a number from 0 to 1.")
-        if self.context < 0:
-            raise UserError(f"--zp-context is {self.context}; give 0 or more sentences.")
 
     @property
     def probability(self) -> float:

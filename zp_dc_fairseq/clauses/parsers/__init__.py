@@ -9,9 +9,9 @@ from zp_dc_fairseq.clauses.parsers.rules import RuleParser
 from zp_dc_fairseq.clauses.parsers.spacy_parser import SpacyParser
 from zp_dc_fairseq.clauses.parsers.stanza_parser import StanzaParser
 from zp_dc_fairseq.clauses.parsers.tree_file import TreeFile
+from zp_dc_fairseq.clauses.settings import PARSERS
 from zp_dc_fairseq.errors import UserError, check_choice
-
-PARSERS = ("stanza", "spacy", "rules", "trees")
+from zp_dc_fairseq.settings import Value
 
 
 def build_parser(
@@ -21,7 +21,7 @@ def build_parser(
     use_gpu: bool = False,
     workers: int = 1,
 ) -> Parser:
-    check_choice("The parser", name, PARSERS)
+    check_choice("The parser", name, list(PARSERS))
     if name == "stanza":
         return StanzaParser(model, use_gpu, workers)
     if name == "spacy":
@@ -36,7 +36,7 @@ def build_parser(
     return TreeFile(Path(trees))
 
 
-def choose_parser(name: str | None, trees: str | None) -> str | None:
+def choose_parser(name: Value, trees: str | None) -> Value:
     """`--trees` alone chooses the trees parser."""
     if trees and name not in (None, "trees"):
         raise UserError(f"--trees is for the trees parser, not {name}. Leave one of them out.")

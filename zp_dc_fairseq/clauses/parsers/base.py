@@ -7,10 +7,11 @@ import multiprocessing
 import re
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing.sharedctypes import Synchronized
+from pathlib import Path
 from typing import Any, NamedTuple, Sequence
 
-from zp_dc_fairseq.clauses.parsers.language import is_foreign
 from zp_dc_fairseq.clauses.trees import Clauses, Tree
+from zp_dc_fairseq.text.language import is_foreign
 
 LibraryPipeline = Any
 """Stanza's or spaCy's."""
@@ -45,6 +46,10 @@ class Parser(abc.ABC):
     @abc.abstractmethod
     def identity(self) -> object:
         """All that the result depends on, for a cache's key."""
+
+    def model_files(self) -> tuple[Path, list[Path]]:
+        """Its model's folder, and the files there that it needs; none if it has no model."""
+        return Path(), []
 
     def expect(self, count: int) -> None:  # noqa: B027
         """Told how many lines there are in all."""

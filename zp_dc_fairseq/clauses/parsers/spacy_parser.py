@@ -24,9 +24,12 @@ class SpacyParser(EnglishParser):
         self._pipeline()
 
     def identity(self) -> object:
-        folder = Path(self._pipeline().path)
-        files = sorted(f for f in folder.rglob("*") if f.is_file() and f.suffix != ".pyc")
+        files = self.model_files()[1]
         return ["spacy", _RULES_VERSION, require("spacy", "").__version__, digest_files(files)]
+
+    def model_files(self) -> tuple[Path, list[Path]]:
+        folder = Path(self._pipeline().path)
+        return folder, sorted(f for f in folder.rglob("*") if f.is_file() and f.suffix != ".pyc")
 
     def parse_sentences(self, sentences: Sequence[str]) -> list[Parse]:
         return [Parse(_clauses(doc)) for doc in self._pipeline().pipe(sentences, batch_size=64)]

@@ -50,6 +50,9 @@ class StanzaParser(EnglishParser):
     def identity(self) -> object:
         return ["stanza", require("stanza", "").__version__, digest_files(self._files)]
 
+    def model_files(self) -> tuple[Path, list[Path]]:
+        return Path(self._folder), [Path(self._folder, "resources.json"), *self._files]
+
     def parse_sentences(self, sentences: Sequence[str]) -> list[Parse]:
         self._loaded = self._loaded or require("stanza", "").Pipeline(
             "en",

@@ -5,12 +5,13 @@ from __future__ import annotations
 import logging
 from collections import Counter
 from pathlib import Path
-from typing import Any, Sequence
+from typing import Sequence
 
 import numpy as np
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import Pairs, Part, Rows, joined
+from zp_dc_fairseq.host.types import FairseqDataset
 from zp_dc_fairseq.host.vocabulary import Vocabulary
 from zp_dc_fairseq.text.script import japanese_share
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout, in_context
@@ -33,7 +34,7 @@ class AugmentedPairs(Pairs):
 
     def __init__(
         self,
-        stock: Any,
+        stock: FairseqDataset,
         parts: Sequence[Part],
         layout: ContextLayout,
         dropper: Dropper,

@@ -10,8 +10,8 @@ from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.zero_pronoun.dropping import lexicon as lexicons
 from zp_dc_fairseq.zero_pronoun.dropping.safe_rules import Sentence
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
+from zp_dc_fairseq.zero_pronoun.settings import RULES
 
-RULES = ("safe", "paper")
 RULES_VERSION = 2
 """Raise it when the rules' results change, so that cached drops are found again."""
 
@@ -35,7 +35,7 @@ class Dropper:
         persons: Sequence[int] = (1, 2, 3),
         lexicon_file: str | None = None,
     ) -> None:
-        check_choice("The rule set", rules, RULES)
+        check_choice("The rule set", rules, list(RULES))
         lexicon = lexicons.SAFE if rules == "safe" else lexicons.PAPER
         if lexicon_file:
             lexicon = lexicons.read_lexicon(lexicon_file, lexicon)

@@ -1,0 +1,37 @@
+"""What an engine takes and gives."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Mapping, NamedTuple, Protocol, Sequence
+
+import torch
+
+from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.host.vocabulary import Ids
+
+
+class Source(NamedTuple):
+    ids: Ids
+    forced: Mapping[str, torch.Tensor] | None = None
+    """Its row of fairseq's `prefix_tokens` or `constraints`."""
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    ids: Ids
+    score: float
+    """As fairseq's: the natural-log probability, over the length to the power of `lenpen`."""
+    token_scores: Sequence[float] | None = None
+    """Each token's log probability, and the end-of-sentence symbol's; None if not known."""
+    alignment: object = ()
+    """fairseq's, under `--print-alignment`."""
+
+
+class Unsupported(Exception):
+    """An engine cannot run this model or this search. The message ends "it cannot ..."."""
+
+
+class Engine(Protocol):
+    def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
+        """Each source's hypotheses, best first. No source is blank or longer than the model."""

@@ -1,0 +1,139 @@
+"""fairseq's beam search, step for step, with less work in each."""
+
+from __future__ import annotations
+
+import math
+from typing import Sequence
+
+import torch
+
+from zp_dc_fairseq.decoding.engine import Hypothesis, Source
+from zp_dc_fairseq.decoding.lean.state import DecoderState
+from zp_dc_fairseq.decoding.lean.transformer import BLOCK, Transformer
+from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.host.ensemble import Ensemble
+from zp_dc_fairseq.host.ngrams import block_repeats
+
+# Finished sentences stay in the batch until they are this share of it: removing them is a copy.
+_IDLE_SHARE = 0.12
+
+
+class BeamSearch:
+    """Of one batch. Each tensor has a row for a sentence, and a column for a place in its beam."""
+
+    def __init__(
+        self,
+        transformers: Sequence[Transformer],
+        ensemble: Ensemble,
+        sources: Sequence[Source],
+        search: Search,
+    ) -> None:
+        self._search, self._pad, self._eos = search, ensemble.pad, ensemble.eos
+        self._vocabulary_size = transformers[0].vocabulary_size
+        self._beam = beam = min(search.beam, self._vocabulary_size - 1)
+        most = ensemble.max_target
+        self._limits = [min(search.limit(len(source.ids)), most) for source in sources]
+        tokens = ensemble.padded([[*source.ids, self._eos] for source in sources])
+        self._state = DecoderState(transformers, tokens, beam, max(self._limits) + 1)
+        self._sentences = list(range(len(sources)))
+        """Which sentence each row holds."""
+        self._unfinished = set(self._sentences)
+        self._finished: list[list[Hypothesis]] = [[] for _ in sources]
+        self._tokens = tokens.new_full((len(sources), beam, 1), self._eos)
+        self._sums = torch.zeros(len(sources), beam, 1, device=tokens.device)
+        """Each hypothesis's log probability after each of its tokens."""
+        self._scores = self._sums[:, :, 0].clone()
+        self._scores[:, 1:] = -math.inf  # at first, all places would hold the same hypothesis
+
+    def run(self) -> list[list[Hypothesis]]:
+        """Each sentence's `nbest` hypotheses, best first."""
+        step = 0
+        while self._unfinished:
+            self._step(step)
+            step += 1
+        for hypotheses in self._finished:
+            hypotheses.sort(key=lambda hypothesis: -hypothesis.score)
+        return [hypotheses[: self._search.nbest] for hypotheses in self._finished]
+
+    def _step(self, step: int) -> None:
+        log_probs = self._state.next_log_probs(self._tokens[:, :, -1], step)
+        self._forbid(log_probs, step)
+        # Twice the beam, since up to half may end here.
+        scores, parents, tokens = _best_continuations(log_probs, self._scores, 2 * self._beam)
+        tokens.clamp_(max=self._vocabulary_size - 1)  # where too few are possible to fill the beam
+        ends = tokens == self._eos
+        self._finish(ends[:, : self._beam], scores, parents, step)
+        going_on = ends.to(torch.uint8).argsort(dim=1, stable=True)[:, : self._beam]
+        scores, parents, tokens = (x.gather(1, going_on) for x in (scores, parents, tokens))
+        history = parents[:, :, None].expand(-1, -1, step + 1)
+        self._tokens = torch.cat([self._tokens.gather(1, history), tokens[:, :, None]], dim=2)
+        self._sums = torch.cat([self._sums.gather(1, history), scores[:, :, None]], dim=2)
+        self._scores = scores
+        self._state.follow(parents)
+        idle = len(self._sentences) - len(self._unfinished)
+        if self._unfinished and (self._state.is_full or idle > _IDLE_SHARE * len(self._sentences)):
+            self._remove_finished()
+
+    def _forbid(self, log_probs: torch.Tensor, step: int) -> None:
+        log_probs[:, :, self._pad] = -math.inf
+        log_probs[:, :, self._vocabulary_size :] = -math.inf
+        block_repeats(self._tokens, log_probs, self._search.no_repeat_ngram_size)
+        at_limit = [row for row, i in enumerate(self._sentences) if self._limits[i] <= step]
+        ending = log_probs[at_limit, :, self._eos] if at_limit else None
+        if step < self._search.min_len:
+            log_probs[:, :, self._eos] = -math.inf
+        if at_limit:
+            log_probs[at_limit] = -math.inf
+            log_probs[at_limit, :, self._eos] = ending
+
+    def _finish(
+        self, ends: torch.Tensor, scores: torch.Tensor, parents: torch.Tensor, step: int
+    ) -> None:
+        """A sentence is finished when as many hypotheses have ended as the beam holds."""
+        rows, places = ends.nonzero(as_tuple=True)
+        if len(rows):
+            parents = parents[rows, places]
+            sums = torch.cat([self._sums[rows, parents], scores[rows, places, None]], dim=1)
+            ended = zip(
+                rows.tolist(),
+                self._tokens[rows, parents, 1:].tolist(),
+                sums[:, -1].tolist(),
+                sums.diff(dim=1).tolist(),
+            )
+            for row, ids, total, token_scores in ended:
+                sentence = self._sentences[row]
+                if sentence in self._unfinished and total > -math.inf:
+                    score = total / (step + 1) ** self._search.lenpen
+                    self._finished[sentence].append(Hypothesis(ids, score, token_scores))
+                    if len(self._finished[sentence]) == self._beam:
+                        self._unfinished.remove(sentence)
+        self._unfinished = {i for i in self._unfinished if self._limits[i] > step}
+
+    def _remove_finished(self) -> None:
+        kept = [row for row, i in enumerate(self._sentences) if i in self._unfinished]
+        rows = torch.tensor(kept, device=self._tokens.device)
+        self._sentences = [self._sentences[row] for row in kept]
+        self._tokens, self._sums = self._tokens[rows], self._sums[rows]
+        self._scores = self._scores[rows]
+        self._state.keep(rows)
+
+
+def _best_continuations(
+    log_probs: torch.Tensor, scores: torch.Tensor, count: int
+) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+    """The score, the parent and the token of each sentence's `count` best continuations.
+
+    They lie in the `count` blocks with the highest maxima, and maxima cost far less than `topk`.
+    """
+    sentences, beam, size = log_probs.shape
+    per_parent = size // BLOCK
+    maxima = log_probs.view(sentences, beam, per_parent, BLOCK).amax(dim=3) + scores[:, :, None]
+    blocks = maxima.flatten(1).topk(min(count, beam * per_parent), sorted=False).indices
+    parents = torch.div(blocks, per_parent, rounding_mode="floor")
+    candidates = log_probs.view(sentences, -1, BLOCK).gather(
+        1, blocks[:, :, None].expand(-1, -1, BLOCK)
+    )
+    best, places = (candidates + scores.gather(1, parents)[:, :, None]).flatten(1).topk(count)
+    chosen = torch.div(places, BLOCK, rounding_mode="floor")
+    tokens = blocks.gather(1, chosen) % per_parent * BLOCK + places % BLOCK
+    return best, parents.gather(1, chosen), tokens

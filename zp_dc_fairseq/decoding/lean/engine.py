@@ -1,0 +1,90 @@
+"""The lean engine: search and scoring, with a batch for each core."""
+
+from __future__ import annotations
+
+from typing import Sequence
+
+import torch
+
+from zp_dc_fairseq.decoding.batching import length_batches, map_batches, worker_count
+from zp_dc_fairseq.decoding.engine import Hypothesis, Source, Unsupported
+from zp_dc_fairseq.decoding.lean.beam_search import BeamSearch
+from zp_dc_fairseq.decoding.lean.linear import has_int8_kernel
+from zp_dc_fairseq.decoding.lean.transformer import Transformer, as_mask, mean_probability
+from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.host.ensemble import Ensemble
+from zp_dc_fairseq.host.vocabulary import Ids
+
+# The scores of more hypotheses than this outgrow a CPU's cache, and it runs slower.
+_CPU_HYPOTHESES = 384
+
+
+class LeanEngine:
+    def __init__(self, ensemble: Ensemble, max_tokens: int, int8: bool) -> None:
+        """Raises Unsupported unless it computes what the models' own `forward` does."""
+        if int8 and not has_int8_kernel(ensemble.device):
+            raise Unsupported("run in int8 on this device")
+        self._ensemble, self._max_tokens = ensemble, max_tokens
+        self._transformers = [Transformer(model, int8=False) for model in ensemble.models]
+        self._check_against_fairseq()
+        if int8:
+            self._transformers = [Transformer(model, int8=True) for model in ensemble.models]
+
+    def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
+        @torch.inference_mode()
+        def run(batch: list[int]) -> list[list[Hypothesis]]:
+            chosen = [sources[i] for i in batch]
+            return BeamSearch(self._transformers, self._ensemble, chosen, search).run()
+
+        workers = worker_count(self._ensemble.device)
+        max_size = None
+        if self._ensemble.device.type == "cpu":
+            max_size = max(1, min(_CPU_HYPOTHESES // search.beam, -(-len(sources) // workers)))
+        lengths = [len(source.ids) + 1 for source in sources]
+        return map_batches(run, length_batches(lengths, self._max_tokens, max_size), workers)
+
+    def token_scores(
+        self, sources: Sequence[Ids], targets: torch.Tensor, previous: torch.Tensor
+    ) -> torch.Tensor:
+        """The log probability of each of `targets`: source, candidate, position."""
+        return mean_probability(
+            [self._token_scores(one, sources, targets, previous) for one in self._transformers]
+        )
+
+    @torch.inference_mode()
+    def _token_scores(
+        self,
+        transformer: Transformer,
+        sources: Sequence[Ids],
+        targets: torch.Tensor,
+        previous: torch.Tensor,
+    ) -> torch.Tensor:
+        ensemble, (_, candidates, length) = self._ensemble, targets.shape
+        memory = transformer.encode(ensemble.padded([[*ids, ensemble.eos] for ids in sources]))
+        earlier = torch.ones(length, length, device=targets.device).tril()
+        mask = as_mask(torch.block_diag(*[earlier] * candidates).bool(), transformer.dtype)
+        positions = transformer.positions(length, targets.device).repeat(candidates, 1)
+        states = transformer.decode(
+            previous.flatten(1), positions, memory, mask, lambda _, new: new
+        )
+        real = targets != ensemble.pad
+        chunks = zip(
+            states[real.flatten(1)].split(_CPU_HYPOTHESES), targets[real].split(_CPU_HYPOTHESES)
+        )
+        scores = [transformer.log_probs(own).gather(1, tokens[:, None]) for own, tokens in chunks]
+        return torch.zeros(targets.shape, device=targets.device).masked_scatter(
+            real, torch.cat(scores)
+        )
+
+    def _check_against_fairseq(self) -> None:
+        """An option that we overlook shows as other scores for the same pair."""
+        ensemble = self._ensemble
+        probe = [ensemble.eos + 1, ensemble.eos + 2, ensemble.eos + 1]
+        targets = ensemble.padded([[*probe, ensemble.eos]])[None]
+        for model, transformer in zip(ensemble.models, self._transformers):
+            log_probs = Ensemble([model], ensemble.task).log_probs([probe], [probe])
+            expected = log_probs.gather(2, targets.transpose(1, 2)).flatten()
+            ours = self._token_scores(transformer, [probe], targets, targets.roll(1, dims=2))
+            tolerance = 1e-3 if transformer.dtype == torch.float32 else 0.1
+            if not torch.allclose(ours.flatten(), expected, rtol=0, atol=tolerance):
+                raise Unsupported("reproduce this Transformer's scores")

@@ -1,0 +1,77 @@
+"""What the decoders of an ensemble remember between the steps of a search."""
+
+from __future__ import annotations
+
+import functools
+from typing import Sequence
+
+import torch
+
+from zp_dc_fairseq.decoding.lean.transformer import Transformer, as_mask, mean_probability
+
+# The store has room for this many steps. Then it is copied, without what has left the beam.
+_SPARE_STEPS = 8
+
+
+class DecoderState:
+    def __init__(
+        self, transformers: Sequence[Transformer], source: torch.Tensor, beam: int, steps: int
+    ) -> None:
+        self._transformers, self._beam, device = transformers, beam, source.device
+        self._memories = [transformer.encode(source) for transformer in transformers]
+        self._positions = [transformer.positions(steps, device) for transformer in transformers]
+        self._capacity = _SPARE_STEPS * beam
+        self._stores = [
+            [
+                layer.new_empty(len(source), self._capacity, layer.size(2))
+                for layer in memory.keys_values
+            ]
+            for memory in self._memories
+        ]
+        """For each model and layer: sentence, slot, keys and then values."""
+        self._itself = as_mask(torch.eye(beam, device=device).bool(), transformers[0].dtype)
+        self._mask = self._itself.new_zeros(len(source), beam, 0)
+        """For each hypothesis, 0 at the slots of its own tokens."""
+
+    @property
+    def is_full(self) -> bool:
+        """Call `keep` before the next step."""
+        return self._mask.size(2) + self._beam > self._capacity
+
+    def next_log_probs(self, tokens: torch.Tensor, step: int) -> torch.Tensor:
+        """The distribution after each hypothesis's newest token."""
+        self._mask = torch.cat([self._mask, self._itself.expand(len(tokens), -1, -1)], dim=2)
+        members = []
+        for i, transformer in enumerate(self._transformers):
+            store = functools.partial(self._store, self._stores[i])
+            states = transformer.decode(
+                tokens, self._positions[i][step], self._memories[i], self._mask[:, None], store
+            )
+            members.append(transformer.log_probs(states))
+        return mean_probability(members)
+
+    def follow(self, parents: torch.Tensor) -> None:
+        """Each new hypothesis sees what its parent saw."""
+        self._mask = self._mask.gather(1, parents[:, :, None].expand_as(self._mask))
+
+    def keep(self, sentences: torch.Tensor) -> None:
+        """Keep these rows, and in them only the slots that some hypothesis still sees."""
+        if len(sentences) < len(self._mask):
+            self._memories = [memory.select(sentences) for memory in self._memories]
+        mask = self._mask[sentences]
+        unseen = mask.amax(dim=1) < 0
+        used = int((~unseen).sum(dim=1).max())
+        slots = unseen.to(torch.uint8).argsort(dim=1, stable=True)[:, :used]
+        self._mask = mask.gather(2, slots[:, None].expand(-1, self._beam, -1))
+        spare = slots.new_zeros(len(slots), _SPARE_STEPS * self._beam)
+        places = (torch.cat([slots, spare], dim=1) + sentences[:, None] * self._capacity).flatten()
+        self._capacity = used + spare.size(1)
+        for layers in self._stores:
+            for number, store in enumerate(layers):
+                kept = store.flatten(0, 1).index_select(0, places)
+                layers[number] = kept.view(len(sentences), self._capacity, -1)
+
+    def _store(self, layers: list[torch.Tensor], number: int, new: torch.Tensor) -> torch.Tensor:
+        used = self._mask.size(2)
+        layers[number][:, used - self._beam : used] = new
+        return layers[number][:, :used]

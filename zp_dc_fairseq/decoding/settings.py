@@ -1,0 +1,106 @@
+"""How to search, and on which engine."""
+
+from __future__ import annotations
+
+import functools
+from dataclasses import dataclass, field
+from typing import Callable, Mapping
+
+from zp_dc_fairseq.settings import setting
+
+OutputLimit = Callable[[int], int]
+"""The most tokens that a source of this length may give."""
+
+ENGINES = {
+    "auto": "the fastest that gives fairseq's translations",
+    "lean": "our own search, for a stock Transformer",
+    "fairseq": "fairseq's own search",
+    "ctranslate2": "CTranslate2, converted on first use",
+}
+PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
+_FAIRSEQ_LIMIT = 200
+# The flags of fairseq-generate that only its own search serves, at the values that turn them off
+_FAIRSEQ_ONLY = {
+    "sampling": False,
+    "sampling_topk": -1,
+    "sampling_topp": -1,
+    "constraints": None,
+    "lm_path": None,
+    "match_source_len": False,
+    "prefix_size": 0,
+    "prefix_allowed_tokens_fn": None,
+    "unkpen": 0,
+    "unnormalized": False,
+    "temperature": 1,
+    "diverse_beam_groups": -1,
+    "diverse_beam_strength": 0.5,
+    "diversity_rate": -1,
+    "print_alignment": None,
+    "replace_unk": None,
+    "retain_dropout": False,
+}
+
+
+@dataclass(frozen=True)
+class EngineSettings:
+    engine: str = setting("auto", "what runs the model", choices=ENGINES)
+    precision: str = setting("float", "of the matrix products", choices=PRECISIONS)
+    cache_dir: str | None = setting(
+        None, "default: $ZP_DC_CACHE, or ~/.cache/zp_dc_fairseq", metavar="FOLDER", recorded=False
+    )
+
+
+def sentence_limit(length: int) -> int:
+    """fairseq's 200 tokens, and more for a source whose translation that would cut short."""
+    return max(_FAIRSEQ_LIMIT, 2 * round_up(length, 50))
+
+
+def round_up(number: int, step: int) -> int:
+    return -(-number // step) * step
+
+
+@dataclass(frozen=True)
+class Search:
+    beam: int = setting(5, "the beam's width", minimum=1)
+    lenpen: float = setting(1.0, "length penalty: above 1 favours longer translations")
+    max_len_a: float = setting(0.0, "an output has at most A * source length + B tokens", minimum=0)
+    max_len_b: int = setting(
+        _FAIRSEQ_LIMIT, "unless you set one of the two, a long source gets more", minimum=0
+    )
+    no_repeat_ngram_size: int = setting(0, "repeat no n-gram of this size; 0 is off", minimum=0)
+    nbest: int = 1
+    min_len: int = 1
+    default_limit: OutputLimit = field(default_factory=lambda: sentence_limit)
+    fairseq_flags: Mapping[str, object] = field(default_factory=dict)
+    """Those that only fairseq's own search serves."""
+    generator_options: Mapping[str, object] = field(default_factory=dict)
+    """Keywords for fairseq's `build_generator`, such as a language model."""
+
+    @classmethod
+    def from_fairseq(cls, flags: object, **generator_options: object) -> Search:
+        """`flags` is fairseq's `generation` config, or a namespace with some of its names."""
+        read = functools.partial(getattr, flags)
+        names = "beam lenpen max_len_a max_len_b no_repeat_ngram_size nbest min_len".split()
+        fairseq_flags = {
+            name: read(name)
+            for name, off in _FAIRSEQ_ONLY.items()
+            if read(name, None) is not None and read(name) is not False and read(name) != off
+        }
+        for name in ("seq_gen_cls", "prefix_allowed_tokens_fn"):
+            if generator_options.get(name):
+                fairseq_flags[name] = generator_options[name]
+        return cls(
+            **{name: read(name) for name in names if read(name, None) is not None},
+            fairseq_flags=fairseq_flags,
+            generator_options=generator_options,
+        )
+
+    @property
+    def has_users_limit(self) -> bool:
+        return (self.max_len_a, self.max_len_b) != (0, _FAIRSEQ_LIMIT)
+
+    def limit(self, length: int) -> int:
+        """The most tokens, the end-of-sentence symbol apart, for a source of this length."""
+        if self.has_users_limit:
+            return int(self.max_len_a * (length + 1) + self.max_len_b)
+        return self.default_limit(length)

@@ -1,0 +1,45 @@
+"""What we keep in a checkpoint, so that it runs as it was trained."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import Mapping, Sequence
+
+from zp_dc_fairseq.host.types import FairseqState
+from zp_dc_fairseq.settings import Values
+from zp_dc_fairseq.storage.versions import check_version
+
+FORMAT = 2
+KEY = "zp_dc_fairseq"
+
+
+@dataclass(frozen=True)
+class Record:
+    """Empty for a checkpoint that was trained without the plugin."""
+
+    task: str | None = None
+    """None for fairseq's own task, which records only the languages and the symbols."""
+    settings: Values = field(default_factory=dict)
+    languages: Sequence[str] = ()
+    max_source: int | None = None
+    symbols: Sequence[list[str]] = ()
+    """The source's dictionary and the target's."""
+    subwords: Sequence[dict[str, str]] = ()
+    tokenizer: Values | None = None
+    model1: Sequence[str] = ()
+    """Paths: absolute in a training run, and relative to the folder in an export."""
+    model1_digests: Sequence[str] = ()
+    """Of their weights. Format 1 has none."""
+
+    def pack(self) -> FairseqState:
+        """As JSON, so that it needs no pickled type and stock fairseq passes it over."""
+        return {KEY: json.dumps({"format": FORMAT, **vars(self)})}
+
+    @classmethod
+    def unpack(cls, task_state: Mapping[str, str] | None) -> Record:
+        if not task_state or KEY not in task_state:
+            return cls()
+        fields = json.loads(task_state[KEY])
+        check_version("The checkpoint", fields.pop("format", None), FORMAT)
+        return cls(**fields)

@@ -1,0 +1,1 @@
+"""The one pipeline from a `Request` to a `Result`. Start at `pipeline.py`."""

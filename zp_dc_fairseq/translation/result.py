@@ -1,0 +1,64 @@
+"""What comes out of the pipeline."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Sequence
+
+from zp_dc_fairseq.decoding.engine import Hypothesis
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """One of a line's n best translations."""
+
+    text: str
+    score: float
+    """The natural-log probability, over the length to the power of `lenpen`."""
+    hypothesis: Hypothesis = field(repr=False)
+    """Its ids and their scores."""
+
+
+@dataclass(frozen=True)
+class Clause:
+    """A segment of the source, in the user's own characters, and model 1's draft of it."""
+
+    text: str
+    draft: str
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A sentence of a line, with its best translation."""
+
+    source: str
+    text: str
+    score: float
+    route: str
+    """What translated it: `model` with no division, `model1` as a fallback, or the merge's name."""
+    clauses: Sequence[Clause] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """A line's translation. That of a blank or a refused line is empty."""
+
+    source: str
+    alternatives: Sequence[Alternative]
+    """The n best, the best first. There may be fewer than were asked for."""
+    sentences: Sequence[Sentence] = ()
+    refusal: str | None = None
+    """Why the line was not translated."""
+
+    @property
+    def text(self) -> str:
+        return self.alternatives[0].text
+
+    @property
+    def score(self) -> float:
+        return self.alternatives[0].score
+
+    @property
+    def clauses(self) -> list[Clause]:
+        """Those of all its sentences."""
+        return [clause for sentence in self.sentences for clause in sentence.clauses]

@@ -1,0 +1,27 @@
+"""A result as a line of `zp-dc translate --trace`."""
+
+from __future__ import annotations
+
+from zp_dc_fairseq.clauses.layout import DRAFT_SEPARATOR, SEGMENT_SEPARATOR
+from zp_dc_fairseq.evaluation.traces import TRACE_FORMAT
+from zp_dc_fairseq.text.lines import to_json_line
+from zp_dc_fairseq.translation.result import Result
+
+
+def trace_line(number: int, result: Result) -> str:
+    """JSON, with the keys that docs/formats.md lists. `number` counts from 1."""
+    route = result.sentences[0].route if result.sentences else "blank"
+    clauses = result.clauses
+    pairs = (f"{clause.text} {DRAFT_SEPARATOR} {clause.draft}" for clause in clauses)
+    return to_json_line(
+        {
+            "format": TRACE_FORMAT,
+            "line": number,
+            "source": result.source,
+            "route": "refused" if result.refusal else route,
+            "segments": [clause.text for clause in clauses],
+            "drafts": [clause.draft for clause in clauses],
+            "input": f" {SEGMENT_SEPARATOR} ".join(pairs) if route == "model2" else None,
+            "translation": result.text,
+        }
+    )

@@ -1,0 +1,133 @@
+"""The pipeline for raw text: `zp-dc translate`, and what `zp_dc_fairseq.load` returns."""
+
+from __future__ import annotations
+
+import logging
+from dataclasses import replace
+from typing import Iterable, Iterator, Sequence
+
+from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.text.language import check_language
+from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, Arrival, chunks
+from zp_dc_fairseq.translation.loading import System
+from zp_dc_fairseq.translation.pipeline import Pipeline
+from zp_dc_fairseq.translation.request import Request, RunningText
+from zp_dc_fairseq.translation.result import Result
+
+logger = logging.getLogger(__name__)
+
+CHUNK = 4000
+"""Lines that are translated together, and so sorted by length."""
+
+_SAMPLE = 300
+_MAX_UNKNOWN = 0.3
+
+
+class Translator:
+    """A loaded system. It may be used from several threads."""
+
+    def __init__(self, pipeline: Pipeline, search: Search) -> None:
+        self.pipeline, self.search, self._setup = pipeline, search, pipeline.setup
+        # What cannot work is refused now, before any input is read.
+        self._setup.codec.check()
+        self._divider = pipeline.divider if self._setup.divides else None
+        pipeline.decoder.engine(search)
+
+    @classmethod
+    def of(cls, system: System, trees: str | None = None) -> Translator:
+        """Load the system's models. `trees` is a file with a tree for each line to come."""
+        return cls(system.load(trees), system.search)
+
+    def translate(self, lines: Iterable[str]) -> list[str]:
+        """One translation for each line. A blank line starts a new document.
+
+        A line past the length limit gets an empty one, and a warning.
+        """
+        return [result.text for result in self.results(lines)]
+
+    def results(
+        self,
+        lines: Iterable[str],
+        context: Sequence[str] | Sequence[Sequence[str]] | None = None,
+        nbest: int = 1,
+    ) -> list[Result]:
+        """A `Result` for each line, with its score, alternatives, sentences and clauses.
+
+        :param lines: Running text, in which each line is the context of the next.
+        :param context: The sentences before the first line. Or, as a list for each line, that
+            line's own context; the lines are then independent.
+        :param nbest: How many alternatives to give. The beam is widened if it must be.
+        :raises TypeError: If an item is not a string; the message names it.
+        :raises UserError: If the text is not in the model's source language.
+        """
+        if not isinstance(nbest, int) or nbest < 1:
+            raise ValueError(f"nbest is {nbest!r}; give 1 or more")
+        requests = self._requests(_texts(lines, "lines"), context)
+        self._check_language([request.text for request in requests], whole=True)
+        search = replace(self.search, nbest=nbest, beam=max(self.search.beam, nbest))
+        results = [
+            result
+            for chunk in chunks(requests, CHUNK)
+            for result in self.pipeline.translate(chunk, search)
+        ]
+        for refusal in filter(None, (result.refusal for result in results)):
+            logger.warning("%s", refusal)
+        return results
+
+    def stream(
+        self, arrivals: Iterable[Arrival], count: int | None = None
+    ) -> Iterator[list[Result]]:
+        """Each chunk's results as it arrives. A file of trees must have `count` lines."""
+        if count is not None and self._divider and self._divider.parser:
+            self._divider.parser.expect(count)
+        running, first = RunningText(self._setup.context), 0
+        for lines, last in arrivals:
+            if first < _SAMPLE:
+                self._check_language(lines, whole=last and first == 0)
+            numbered = (Request(line, place=place) for place, line in enumerate(lines, first))
+            yield self.pipeline.translate(list(map(running.follow, numbered)), self.search)
+            first += len(lines)
+
+    def _requests(
+        self, lines: list[str], context: Sequence[str] | Sequence[Sequence[str]] | None
+    ) -> list[Request]:
+        requests = [Request(line, place=place) for place, line in enumerate(lines)]
+        if isinstance(context, str):
+            raise TypeError("context takes a list of sentences, not one string")
+        items = [] if context is None else list(context)
+        if not any(isinstance(item, (list, tuple)) for item in items):
+            earlier = [Request(text) for text in _texts(items, "context")]
+            return list(map(RunningText(self._setup.context, earlier).follow, requests))
+        if len(items) != len(lines):
+            raise ValueError(f"context has {len(items)} lists for {len(lines)} lines")
+        contexts = (map(Request, _texts(item, f"context[{i}]")) for i, item in enumerate(items))
+        return [
+            RunningText(self._setup.context, list(earlier)).follow(request)
+            for request, earlier in zip(requests, contexts)
+        ]
+
+    def _check_language(self, lines: Sequence[str], whole: bool) -> None:
+        spread = lines[:: max(1, len(lines) // _SAMPLE)]
+        sample = [line for line in spread if len(line) <= MAX_LINE_CHARS]
+        language = self._setup.data.languages[0]
+        if self._divider and self._divider.parser and self._divider.parser.english_only:
+            language = "en"
+        check_language(sample, language, "The input", whole)
+        unknown = self._setup.codec.unknown_share(sample)
+        if unknown > _MAX_UNKNOWN:
+            logger.warning(
+                "The model does not know %.0f%% of the input. Is it %s, tokenised as in training?",
+                *(100 * unknown, language),
+            )
+
+
+def _texts(items: Iterable[object], name: str) -> list[str]:
+    if isinstance(items, (str, bytes)) or not isinstance(items, Iterable):
+        raise TypeError(f"{name} takes a list of strings, not one {type(items).__name__}")
+    texts = []
+    for index, item in enumerate(items):
+        if not isinstance(item, str):
+            raise TypeError(f"{name}[{index}] is {item!r}, not a string")
+        # Half a surrogate pair is no character, and nothing could encode it.
+        texts.append(item.encode("utf-8", "replace").decode("utf-8"))
+    return texts
