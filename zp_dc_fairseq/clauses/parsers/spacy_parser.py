@@ -11,6 +11,10 @@ from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.storage.cache import digest_files
 from zp_dc_fairseq.text.spacy_model import load_spacy
 
+SpacyPipeline = Any
+SpacyDoc = Any
+SpacyToken = Any
+
 _RULES_VERSION = 1
 _CLAUSAL = {"ROOT", "ccomp", "xcomp", "advcl", "relcl", "csubj", "csubjpass", "pcomp", "parataxis"}
 _SUBJECTS = {"nsubj", "nsubjpass", "csubj", "csubjpass", "expl"}
@@ -31,12 +35,12 @@ class SpacyParser(EnglishParser):
     def parse_sentences(self, sentences: Sequence[str]) -> list[Parse]:
         return [Parse(_clauses(doc)) for doc in self._pipeline().pipe(sentences, batch_size=64)]
 
-    def _pipeline(self) -> Any:
+    def _pipeline(self) -> SpacyPipeline:
         self._loaded = self._loaded or load_spacy(self._model)
         return self._loaded
 
 
-def _clauses(doc: Any) -> Clauses:
+def _clauses(doc: SpacyDoc) -> Clauses:
     """Where a treebank would put an `S`: inside "that" and "which", and without the comma."""
     clauses = []
     for head in filter(_heads_clause, doc):
@@ -58,7 +62,7 @@ def _clauses(doc: Any) -> Clauses:
     return clauses
 
 
-def _heads_clause(token: Any) -> bool:
+def _heads_clause(token: SpacyToken) -> bool:
     if not token.tag_.startswith(("VB", "MD")):
         return False
     if token.dep_ == "conj":

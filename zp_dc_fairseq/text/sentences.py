@@ -1,0 +1,215 @@
+"""Split a line into sentences, and join their translations.
+
+`sentencex` knows each language's abbreviations, and judges each full stop. It is shown only the
+words on either side: on whole lines its Python 3.8 release takes quadratic time, and its releases
+differ over quotations and cut inside tags.
+"""
+
+from __future__ import annotations
+
+import bisect
+from typing import Sequence
+
+import regex
+
+from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.text.enclosures import OPENING, Span, enclosures
+from zp_dc_fairseq.text.items import Kind, find_items
+from zp_dc_fairseq.text.script import is_split_japanese, language_of
+
+# What `blank_items` writes in place of an opening tag, and of any other tag or an emoji
+LEADING, TRAILING = "\x02", "\x03"
+_VOID_TAG = regex.compile(r"</|<br\b|.*/>", regex.IGNORECASE)
+
+_UNSPACED_LANGUAGES = frozenset("ja zh zho chi cmn yue wuu lzh chinese".split())
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。「」『』（）！？]")
+_INNER_STOP = regex.compile(r"\p{Sentence_Terminal}[^\p{L}\p{N}]{0,200}+.")
+_STOP = regex.compile(
+    r"(?P<stop>\p{Sentence_Terminal}(?: ?\p{Sentence_Terminal})*+)"
+    r"(?P<tail>(?:\s*+[\p{Pe}”»\x03]|[\"'’“](?![\p{Latin}\d])|\s[\"'](?!\S)|\[\d+\])*+)\s*+"
+)
+_LETTER = regex.compile(r"[\p{L}\p{N}\ue000]")
+_LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}.'’-]{0,40}")
+_NEXT_WORDS = regex.compile(r"[^\p{L}\p{N}]{0,40}+([\p{L}\p{M}\p{N}]{0,40})(\.?) ?(\w{0,40})")
+_LIST_LABEL = regex.compile(r"[\s\x02\x03(]*+(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVXivx]{1,4}) ?")
+_GOES_ON = regex.compile(r"[,;:、，を]|って|と[、,言思聞書答叫尋]|とい[うっいわ]")
+_PARTICLE = regex.compile(
+    r"(?!ところ|でも|では|はい|もし|もう|だが|だから)[とっなのがはにもでやだみへか等]"
+)
+
+# English words that follow an abbreviation only where it also ends a sentence
+_STARTERS = frozenset(
+    (
+        "The This That These Those There It Its He She We They You I His Her Our Their My Your A "
+        "An But And So However Then In On At As If When After Since Although What Why How Who "
+        "Please Let Thank Yes No Is Are Did Can Thanks Sorry Sure Well Oh Okay Hi Hello"
+    ).split()
+)
+_NEVER_LAST = frozenset(
+    "mr mrs ms dr prof mt e.g i.e cf vs v viz fig figs eq ref vol tel approx".split()
+)
+# `sentencex` takes these for the abbreviations of Maine, number, Illinois and so on.
+_ALSO_WORDS = frozenset("me no may ill man mass miss wash art sat sun id us".split())
+_REPORTING = frozenset("said says asked asks cried shouted replied answered".split())
+
+
+def split_sentences(line: str, language: str) -> list[str]:
+    """The sentences of `line`, without the white space between them. No other character is lost.
+
+    A line of one sentence, or of none, comes back as it is. `language` is the user's code; one
+    that `sentencex` does not know gets English abbreviations.
+    """
+    starts = sentence_starts(line, language)
+    if not starts:
+        return [line]
+    return [line[start:end].strip() for start, end in zip([0, *starts], [*starts, len(line)])]
+
+
+def join_sentences(translations: Sequence[str], language: str) -> str:
+    """One line of the target `language`. Blank translations are left out.
+
+    Japanese and Chinese take no space between sentences, unless the text is tokenised or the
+    sentences would run together, as two Latin words or a URL and what follows it would.
+    """
+    if len(translations) == 1:
+        return translations[0]
+    sentences = [translation.strip() for translation in translations if translation.strip()]
+    if _base_code(language) not in _UNSPACED_LANGUAGES or any(map(_is_tokenised, sentences)):
+        return " ".join(sentences)
+    parts = sentences[:1]
+    for previous, sentence in zip(sentences, sentences[1:]):
+        is_closed = previous[-1] in "。！？」』）>" or (
+            previous[-1] in ".!?" and _UNSPACED.match(previous[-2:])
+        )
+        parts.append(sentence if is_closed else " " + sentence)
+    return "".join(parts)
+
+
+def sentence_starts(text: str, language: str) -> list[int]:
+    """The offsets at which sentences begin, after the first.
+
+    None is inside an item (see `text.items`), nor inside brackets or a quotation that are only a
+    part of their sentence.
+    """
+    if not _INNER_STOP.search(text):
+        return []
+    text, language = blank_items(text), _base_code(language)
+    enclosed = _adjoin(enclosures(text))
+    openings = [span.start for span in enclosed]
+    letters = [match.start() for match in _LETTER.finditer(text)]
+    starts = [0]
+    for stop in _STOP.finditer(text):
+        first_letter = bisect.bisect_left(letters, starts[-1])
+        if not letters or stop.end() > letters[-1]:
+            break
+        sentence = Span(letters[first_letter], stop.start())
+        if sentence.start >= sentence.end:
+            continue
+        end = stop.end()
+        index = bisect.bisect_left(openings, stop.start()) - 1
+        is_enclosed = index >= 0 and stop.start() < enclosed[index].end
+        if is_enclosed and not _may_end_in(text, enclosed[index], sentence, end):
+            continue
+        # A straight quotation mark after the stop may open the next sentence.
+        if index + 1 < len(openings) and text[openings[index + 1]] in "\"'“":
+            end = min(end, openings[index + 1])
+        if _ends_sentence(text, sentence, stop, end, language):
+            starts.append(end)
+    return starts[1:]
+
+
+def blank_items(text: str) -> str:
+    """`text` with the same offsets, but no item whose punctuation could mislead.
+
+    An address becomes one word of capitals; a tag or an emoji becomes `LEADING` or `TRAILING`.
+    """
+    parts, position = [], 0
+    for start, end, kind in find_items(text):
+        if kind is Kind.SYMBOL:
+            continue
+        if kind is Kind.ADDRESS:
+            filler = "X"
+        elif kind is Kind.TAG and not _VOID_TAG.match(text[start:end]):
+            filler = LEADING
+        else:
+            filler = TRAILING
+        parts += [text[position:start], filler * (end - start)]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+def _base_code(language: str) -> str:
+    return regex.split("[-_ ]", language_of(language))[0]
+
+
+def _is_tokenised(sentence: str) -> bool:
+    return sentence.endswith((" 。", " ！", " ？")) or (
+        is_split_japanese(sentence) and 5 * sentence.count(" ") > len(sentence)
+    )
+
+
+def _adjoin(spans: list[Span]) -> list[Span]:
+    """Quotations in a row share what follows them: 「はい。」「いいえ。」と答えた。"""
+    joined: list[Span] = []
+    for span in spans:
+        if joined and joined[-1].end == span.start:
+            joined[-1] = Span(joined[-1].start, span.end)
+        else:
+            joined.append(span)
+    return joined
+
+
+def _may_end_in(text: str, enclosure: Span, sentence: Span, end: int) -> bool:
+    """Whether a stop inside `enclosure` may end `sentence` at offset `end`."""
+    following = text[enclosure.end : enclosure.end + 40].lstrip(f" \u3000{TRAILING}")
+    if following[:1].islower() or _GOES_ON.match(following) or _PARTICLE.match(following):
+        return False
+    if enclosure.start < sentence.start:  # it stands alone, if it also ends with a stop
+        inside = text[max(enclosure.start, enclosure.end - 8) : enclosure.end]
+        return not following or bool(_STOP.search(inside))
+    if end < enclosure.end:
+        return False
+    return text[enclosure.start] in "\"'“‘„«" or following.partition(" ")[0] in _STARTERS
+
+
+def _ends_sentence(
+    text: str, sentence: Span, stop: regex.Match[str], end: int, language: str
+) -> bool:
+    marks, tail = stop["stop"], stop["tail"]
+    if marks.strip(" .．!?！？"):  # 。, । and their like have no other use
+        return text[end] not in ",、，"
+    if _GOES_ON.match(text, end):
+        return False
+    if marks[-1] in "！？":
+        return True
+    before = text[max(0, sentence.end - 2) : sentence.end].rstrip()[-1:]
+    if _LIST_LABEL.fullmatch(text, sentence.start, sentence.end) and marks in ".．":
+        return False
+    is_spaced = text[end - 1].isspace() or text[end - 1] == TRAILING
+    if _UNSPACED.match(before) and (is_spaced or _UNSPACED.match(text, end)):
+        return ".." not in marks
+    if not is_spaced:
+        return False
+
+    next_words = _NEXT_WORDS.match(text, end)
+    word, dot, second_word = next_words.groups()
+    # Text that starts no sentence with a capital cannot be asked for one.
+    if word.islower() and word.isalpha() and not text[sentence.start].islower():
+        return False
+    if marks[-1] != "." and tail.strip(TRAILING):  # "Why?" Tom asked.
+        return second_word not in _REPORTING
+    word_end = sentence.end - 1 if text[sentence.end - 1] == " " else sentence.end
+    last_word = _LAST_WORD.match(text, sentence.start, word_end)[0]
+    if marks.count(".") > 1:
+        return word in _STARTERS and word != "I"
+    if not last_word or tail:
+        return True
+    if language == "en" and marks == ".":
+        if last_word.lower() in _NEVER_LAST:
+            return False
+        if word in _STARTERS and not dot and text[end] not in OPENING:
+            return True
+        if last_word in _ALSO_WORDS and word[:1].isalpha():
+            return True
+    sentencex = require("sentencex", "Splitting lines into sentences")
+    return len(list(sentencex.segment(language, f"{last_word}{marks[-1]} {word}"))) > 1
