@@ -6,21 +6,33 @@ The cut before a sentence's final punctuation is left out: it is too easy to fin
 from __future__ import annotations
 
 import argparse
+import json
 import re
 import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from small_model import print_markdown, save_result
+from small_model import RESULTS, print_markdown, save_result
 
 from zp_dc_fairseq.clauses.parsers import build_parser
+from zp_dc_fairseq.clauses.parsers.base import Parser
 from zp_dc_fairseq.clauses.segmentation import cuts
 from zp_dc_fairseq.clauses.trees import Clauses, read_tree
-from zp_dc_fairseq.evaluation.significance import Bootstrap
+from zp_dc_fairseq.evaluation.significance import Bootstrap, Estimate
 from zp_dc_fairseq.evaluation.tables import with_interval
 from zp_dc_fairseq.text.lines import read_lines
 
+PARSERS = ("stanza", "spacy", "rules")
 _BRACKETS = {"-LRB-": "(", "-RRB-": ")", "-LSB-": "[", "-RSB-": "]", "-LCB-": "{", "-RCB-": "}"}
+
+
+class Score(NamedTuple):
+    precision: float
+    recall: float
+    f1: Estimate
+    failed: int
+    sentences_per_cpu_second: float
 
 
 def detokenise(words: list[str]) -> str:
@@ -29,8 +41,22 @@ def detokenise(words: list[str]) -> str:
 
 
 def boundaries(text: str, clauses: Clauses | None) -> set[int]:
-    found = cuts(text, clauses or [], "paper", 1)
-    return {cut for cut in found if any(char.isalnum() for char in text[cut:])}
+    """The paper's cuts, without the one before the final punctuation."""
+    offsets = cuts(text, clauses or [], "paper", 1)
+    return {cut for cut in offsets if any(char.isalnum() for char in text[cut:])}
+
+
+def measure(parser: Parser, texts: list[str], gold: list[set[int]]) -> Score:
+    """Compare the parser's boundaries with the `gold` ones, and time it once it is loaded."""
+    parser.parse(texts[:1])
+    start = time.process_time()
+    parses = parser.parse(texts)
+    speed = len(texts) / (time.process_time() - start)
+    predicted = [boundaries(text, parse.clauses) for text, parse in zip(texts, parses)]
+    counts = np.array([[len(a & b), len(a), len(b)] for a, b in zip(predicted, gold)])
+    f1 = Bootstrap(counts, lambda sums: 2 * sums[0] / (sums[1] + sums[2])).estimate()
+    precision, recall = counts[:, 0].sum() / counts[:, 1:].sum(axis=0)
+    return Score(precision, recall, f1, sum(parse.clauses is None for parse in parses), speed)
 
 
 def main() -> None:
@@ -38,34 +64,24 @@ def main() -> None:
     parser.add_argument("--data-dir", type=Path, required=True, help="holds craft/")
     parser.add_argument("--stanza-model", help="default: Stanza's own folder")
     parser.add_argument("--spacy-model", help="default: en_core_web_sm")
+    parser.add_argument("--only", choices=PARSERS, help="keep the other parsers' saved results")
     args = parser.parse_args()
     files = sorted((args.data_dir / "craft").glob("*.tree"))
     trees = [read_tree(line) for file in files for line in read_lines(file) if line.strip()]
     texts = [detokenise(tree.words) for tree in trees]
     gold = [boundaries(text, tree.clauses(text)) for text, tree in zip(texts, trees)]
 
-    results = {}
+    results = json.loads((RESULTS / "parsers.json").read_bytes()) if args.only else {}
+    results.update(sentences=len(texts), boundaries=sum(map(len, gold)))
+    models = {"stanza": args.stanza_model, "spacy": args.spacy_model}
     rows = [["Parser", "Precision", "Recall", "F1 [95%]", "Failed", "Sentences/s"]]
-    for name, model in (
-        ("stanza", args.stanza_model),
-        ("spacy", args.spacy_model),
-        ("rules", None),
-    ):
-        clause_parser = build_parser(name, model)
-        clause_parser.parse(texts[:1])
-        start = time.process_time()
-        parses = clause_parser.parse(texts)
-        speed = len(texts) / (time.process_time() - start)
-        found = [boundaries(text, parse.clauses) for text, parse in zip(texts, parses)]
-        counts = np.array([[len(a & b), len(a), len(b)] for a, b in zip(found, gold)])
-        f1 = Bootstrap(counts, lambda sums: 2 * sums[0] / (sums[1] + sums[2])).estimate()
-        precision, recall = counts[:, 0].sum() / counts[:, 1:].sum(axis=0)
-        failed = sum(parse.clauses is None for parse in parses)
-        results[name] = {"precision": precision, "recall": recall, "f1": f1._asdict()}
-        results[name].update(failed=failed, sentences_per_cpu_second=speed)
-        shares = [f"{100 * share:.1f}" for share in (precision, recall)]
-        rows.append([name, *shares, with_interval(*f1, 100), str(failed), f"{speed:,.0f}"])
-    save_result("parsers", {"sentences": len(texts), "boundaries": sum(map(len, gold)), **results})
+    for name in [args.only] if args.only else PARSERS:
+        score = measure(build_parser(name, models.get(name)), texts, gold)
+        results[name] = {**score._asdict(), "f1": score.f1._asdict()}
+        shares = [f"{100 * share:.1f}" for share in (score.precision, score.recall)]
+        speed = f"{score.sentences_per_cpu_second:,.0f}"
+        rows.append([name, *shares, with_interval(*score.f1, 100), str(score.failed), speed])
+    save_result("parsers", results)
     print_markdown(rows)
 
 

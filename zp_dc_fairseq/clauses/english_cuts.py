@@ -27,9 +27,13 @@ class Strength(enum.IntEnum):
 _MARKS = ",.;:!?\"'()“”‘’" + LEADING + TRAILING
 _CLOSERS = "\"'”’)]" + TRAILING
 _DASHES = frozenset(("--", "–", "—"))
-_FUNCTION_WORDS = frozenset(
-    "the and that which who with from this his he she they you it were would because".split()
+_ONLY_ENGLISH = frozenset(
+    (
+        "the and that which who with from this his she they you it were would because have their "
+        "your our when what there been"
+    ).split()
 )
+_ALSO_FOREIGN = frozenset("i a to of is was he we my for at be are has had not but will".split())
 _TIME_NOUNS = frozenset(
     "time times day days year years period era age moment case cases occasion point stage".split()
 )
@@ -47,8 +51,9 @@ _NEARBY_CHUNKS = 6
 
 
 def is_english(words: Sequence[str]) -> bool:
-    """Whether these rules apply: one common English word is enough."""
-    return not _FUNCTION_WORDS.isdisjoint(map(str.lower, words))
+    """Whether these rules apply: one word that only English has is enough, or two common ones."""
+    lowered = set(map(str.lower, words))
+    return bool(lowered & _ONLY_ENGLISH) or len(lowered & _ALSO_FOREIGN) >= 2
 
 
 def strengths(words: Sequence[str]) -> list[Strength]:

@@ -75,4 +75,6 @@ def find_items(text: str) -> list[Item]:
     """Each item of `text`, in order. None overlaps another."""
     if not _HINT.search(text):
         return []
-    return [Item(*match.span(), Kind(match.lastgroup)) for match in _ITEM.finditer(text)]
+    return [
+        Item(match.start(), match.end(), Kind(match.lastgroup)) for match in _ITEM.finditer(text)
+    ]

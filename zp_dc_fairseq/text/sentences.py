@@ -31,7 +31,9 @@ _STOP = regex.compile(
 _LETTER = regex.compile(r"[\p{L}\p{N}\ue000]")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}.'’-]{0,40}")
 _NEXT_WORDS = regex.compile(r"[^\p{L}\p{N}]{0,40}+([\p{L}\p{M}\p{N}]{0,40})(\.?) ?(\w{0,40})")
-_LIST_LABEL = regex.compile(r"[\s\x02\x03(]*+(?:\d{1,3}(?:\.\d{1,3})*|[A-Za-z]|[IVXivx]{1,4}) ?")
+_LIST_LABEL = regex.compile(
+    r"[\s\x02\x03(]*+(?:\d{1,3}(?:\.\d{1,3}){0,4}|[A-Za-z]|[IVXivx]{1,4}) ?"
+)
 _GOES_ON = regex.compile(r"[,;:、，を]|って|と[、,言思聞書答叫尋]|とい[うっいわ]")
 _PARTICLE = regex.compile(
     r"(?!ところ|でも|では|はい|もし|もう|だが|だから)[とっなのがはにもでやだみへか等]"
@@ -186,7 +188,7 @@ def _ends_sentence(
     if _LIST_LABEL.fullmatch(text, sentence.start, sentence.end) and marks in ".．":
         return False
     is_spaced = text[end - 1].isspace() or text[end - 1] == TRAILING
-    if _UNSPACED.match(before) and (is_spaced or _UNSPACED.match(text, end)):
+    if _UNSPACED.match(before) and (is_spaced or marks[-1] in "!?" or _UNSPACED.match(text, end)):
         return ".." not in marks
     if not is_spaced:
         return False
