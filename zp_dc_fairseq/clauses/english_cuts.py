@@ -105,7 +105,8 @@ def _last_mark(word: str) -> str:
 def _at_comma(chunks: list[list[str]], number: int) -> Strength:
     before, after = chunks[number - 1], chunks[number]
     first = after[0]
-    if before[-1] in _DANGLING or _is_filler(before):
+    ends_adjunct = number > 1 and _is_adjunct(chunks[number - 2])  # "in 1868, however, he"
+    if before[-1] in _DANGLING or (_is_filler(before) and not ends_adjunct):
         return Strength.FORBIDDEN  # "and, in 1868, he", "but later, he"
     if first.isdigit() and (before[-1].isdigit() or before[-1].lower() in _MONTHS):
         return Strength.FORBIDDEN
@@ -197,6 +198,8 @@ def _at_connective(before: list[str], after: list[str]) -> Strength:
 
 
 def _at_bare_coordinator(before: list[str], coordinator: str, rest: list[str]) -> Strength:
+    if rest[:1] == ["so"]:  # "and so we"
+        rest = rest[1:]
     if len(rest) < 2:
         return Strength.FORBIDDEN
     if rest[0] in english.PRONOUNS and english.has_verb(rest[:4]):
