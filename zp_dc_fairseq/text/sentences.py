@@ -52,6 +52,7 @@ _NEVER_LAST = frozenset(
 )
 # `sentencex` takes these for the abbreviations of Maine, number, Illinois and so on.
 _ALSO_WORDS = frozenset("me no may ill man mass miss wash art sat sun id us".split())
+_PRONOUN_I = regex.compile(r"(?r)\b(?:am|was|do|did|have|can|will|would|than|nor) I")
 _REPORTING = frozenset("said says asked asks cried shouted replied answered".split())
 
 
@@ -212,6 +213,8 @@ def _ends_sentence(
         if word in _STARTERS and not dot and text[end] not in OPENING:
             return True
         if last_word in _ALSO_WORDS and word[:1].isalpha():
+            return True
+        if _PRONOUN_I.match(text, sentence.start, word_end):
             return True
     sentencex = require("sentencex", "Splitting lines into sentences")
     return len(list(sentencex.segment(language, f"{last_word}{marks[-1]} {word}"))) > 1
