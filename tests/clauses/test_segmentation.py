@@ -9,7 +9,7 @@ from tests.toys import write_lines
 from zp_dc_fairseq.clauses import segmentation
 from zp_dc_fairseq.clauses.parsers import build_parser
 from zp_dc_fairseq.clauses.segmenter import segment_chunks
-from zp_dc_fairseq.clauses.settings import SPLITS
+from zp_dc_fairseq.clauses.settings import SPLITS, Settings
 from zp_dc_fairseq.clauses.trees import MAX_DEPTH, read_tree
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.language import check_language
@@ -34,7 +34,7 @@ def cut(text, clauses, split):
 
 def segment_lines(lines, parser, split, min_words, size):
     arrivals = [Arrival(chunk, len(lines) <= size) for chunk in chunks(lines, size)]
-    return sum(segment_chunks(arrivals, parser, split, min_words), [])
+    return sum(segment_chunks(arrivals, parser, Settings(split=split, min_words=min_words)), [])
 
 
 def segments(lines, parser, split="paper"):

@@ -30,6 +30,7 @@ class Divider:
                 "that serves any language: trees or punctuation."
             )
         self.vocabulary, self.parser, self._settings = vocabulary, parser, settings
+        self._language = language
 
     def check_language(self, lines: Iterable[str], name: str, whole: bool = True) -> None:
         """Refuse text that the parser would cut at random."""
@@ -55,8 +56,14 @@ class Divider:
         if self.vocabulary.is_blank(source):
             return Division([])
         text = self.vocabulary.decode(source)
+        settings = self._settings
         cuts = segmentation.cuts(
-            text, clauses or [], self._settings.split, self._settings.min_words
+            text,
+            clauses or [],
+            settings.split,
+            settings.min_words,
+            settings.split_version,
+            self._language,
         )
         if not self.vocabulary.subwords.splits_words:
             cuts = segmentation.between_words(text, cuts)
@@ -67,4 +74,4 @@ class Divider:
 
     def identity(self) -> object:
         """What the segments depend on besides the parses."""
-        return [segmentation.SPLIT_VERSION, self._settings.split, self._settings.min_words]
+        return [self._settings.split_version, self._settings.split, self._settings.min_words]

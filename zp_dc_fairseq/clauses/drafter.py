@@ -48,7 +48,12 @@ class Drafter:
         if settings.split != "none":
             use_gpu = self.runtime.device.type == "cuda"
             parser = build_parser(
-                settings.parser, settings.parser_model, trees, use_gpu, settings.workers
+                settings.parser,
+                settings.parser_model,
+                trees,
+                use_gpu,
+                settings.workers,
+                settings.split_version,
             )
         return Divider(self.codec.source, self._data.languages[0], parser, settings)
 

@@ -6,6 +6,7 @@ from typing import Iterable, Iterator, NamedTuple, Sequence
 
 from zp_dc_fairseq.clauses import segmentation
 from zp_dc_fairseq.clauses.parsers.base import Parse, Parser
+from zp_dc_fairseq.clauses.settings import Settings
 from zp_dc_fairseq.text.language import check_language
 from zp_dc_fairseq.text.lines import Arrival, length_refusal
 
@@ -18,10 +19,10 @@ class Segmented(NamedTuple):
 
 
 def segment_chunks(
-    chunks: Iterable[Arrival], parser: Parser | None, split: str, min_words: int
+    chunks: Iterable[Arrival], parser: Parser | None, settings: Settings
 ) -> Iterator[list[Segmented]]:
     """Each chunk's lines with their segments. A refused line stays whole, and says why."""
-    first = 0
+    first, how = 0, (settings.split, settings.min_words, settings.split_version)
     for lines, last in chunks:
         refusals = [length_refusal(line, number) for number, line in enumerate(lines, first + 1)]
         usable = ["" if refusal else line for line, refusal in zip(lines, refusals)]
@@ -33,7 +34,7 @@ def segment_chunks(
         results = []
         for number, (line, parse, refusal) in enumerate(zip(lines, parses, refusals), first + 1):
             refusal = refusal or parse.refusal
-            cuts = [] if refusal else segmentation.cuts(line, parse.clauses or [], split, min_words)
+            cuts = [] if refusal else segmentation.cuts(line, parse.clauses or [], *how)
             if len(cuts) >= segmentation.MAX_SEGMENTS:
                 refusal = f"line {number}: over {segmentation.MAX_SEGMENTS} segments. Split it."
             parts = [line] if refusal or not cuts else segmentation.segments(line, cuts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from zp_dc_fairseq.clauses.merging import MERGES
+from zp_dc_fairseq.clauses.segmentation import SPLIT_VERSION
 from zp_dc_fairseq.settings import Values, setting
 
 TASK, PREFIX = "clause_reorder", "dc"
@@ -12,6 +13,7 @@ PARSERS = {
     "stanza": "Stanza's constituency parser",
     "spacy": "spaCy's dependency parser",
     "rules": "connectives and punctuation, with no model",
+    "punctuation": "punctuation alone, in any language",
     "trees": "your own trees, in any language",
 }
 SPLITS = {
@@ -28,6 +30,8 @@ PAPER: Values = {
     "kbest": 1,
     "min_length": 0,
 }
+FORMAT_1: Values = {"split_version": 1}
+"""What a model 2 was trained with before these settings were recorded."""
 
 
 @dataclass(frozen=True)
@@ -48,6 +52,9 @@ class Settings:
     )
     workers: int = setting(1, "processes that parse", minimum=1, recorded=False)
     split: str = setting("merged", "where to cut", choices=SPLITS)
+    split_version: int = setting(
+        SPLIT_VERSION, "of the rules that cut; a model 2 keeps the one it was trained on", minimum=1
+    )
     min_words: int = setting(4, "the shortest merged segment", minimum=1)
     beam: int = setting(
         4, "model 1's beam, widened to the ranks needed", minimum=1, name="draft_beam"

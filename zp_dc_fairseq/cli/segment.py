@@ -1,4 +1,4 @@
-"""Cut English lines at their clause boundaries, and join the segments with " ||| ".
+"""Cut lines at their clause boundaries, and join the segments with " ||| ".
 
 example:
   echo 'I think it is good.' | zp-dc segment --parser rules --split paper
@@ -25,7 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--trees", metavar="FILE", help="a bracketed tree for each line")
     parser.add_argument("--linearize", action="store_true", help="print the tree instead")
     add_buffer_size(parser)
-    names = "preset parser parser_model workers split min_words cpu"
+    names = "preset parser parser_model workers split split_version min_words cpu"
     flags.add_settings(parser, {"settings": flags.only(declared(Settings, HostSettings), names)})
 
 
@@ -38,7 +38,12 @@ def run(args: argparse.Namespace) -> int:
     if settings.split != "none" or args.linearize:
         use_gpu = "cpu" not in given
         parser = build_parser(
-            settings.parser, settings.parser_model, args.trees, use_gpu, settings.workers
+            settings.parser,
+            settings.parser_model,
+            args.trees,
+            use_gpu,
+            settings.workers,
+            settings.split_version,
         )
         if args.linearize and not parser.makes_trees:
             raise UserError(
@@ -48,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
             parser.expect(count)
     refusals = Refusals(args.file)
     lines = segments = unparsed = 0
-    for results in segment_chunks(chunks, parser, settings.split, settings.min_words):
+    for results in segment_chunks(chunks, parser, settings):
         for result in results:
             refusals.note(result.refusal)
             print(_tree(result) if args.linearize else " ||| ".join(result.segments))

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from typing import Sequence
 
 from zp_dc_fairseq.decoding.choice import choose_engine
-from zp_dc_fairseq.decoding.engine import Engine, Hypothesis, Source
+from zp_dc_fairseq.decoding.engine import Engine, Hypothesis, Source, Unsupported
+from zp_dc_fairseq.decoding.lean.engine import LeanEngine
 from zp_dc_fairseq.decoding.pieces import cut_to_fit, join
 from zp_dc_fairseq.decoding.runtime import Runtime
 from zp_dc_fairseq.decoding.scoring import score_candidates
@@ -73,13 +75,27 @@ class Decoder:
             engine = choose_engine(self.ensemble, exact, (), self._name)
         return score_candidates(self.ensemble, engine, sources, candidates, runtime.max_tokens)
 
+    @functools.cached_property
+    def guided_engine(self) -> Engine:
+        """The lean engine, whichever runs plain searches: no other takes a guide."""
+        plain = self.engine(Search())
+        if isinstance(plain, LeanEngine):
+            return plain
+        try:
+            return LeanEngine(self.ensemble, self._runtime.max_tokens, int8=False)
+        except Unsupported as error:
+            raise UserError(
+                f"Guided search takes a stock Transformer: it cannot {error}."
+            ) from None
+
     def _decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
         if not sources:
             return []
         forced = any(source.forced for source in sources)
-        engine = self.engine(search, forced)
+        guided = any(source.guide for source in sources)
+        engine = self.guided_engine if guided else self.engine(search, forced)
         # Equal sources are decoded once, unless they may differ in their translations.
-        is_plain = not forced and "sampling" not in search.fairseq_flags
+        is_plain = not (forced or guided) and "sampling" not in search.fairseq_flags
         keys = [tuple(source.ids) if is_plain else i for i, source in enumerate(sources)]
         distinct = dict(zip(keys, sources))
         decoded = dict(zip(distinct, engine.decode(list(distinct.values()), search)))

@@ -11,10 +11,25 @@ from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.host.vocabulary import Ids
 
 
+class Guide(NamedTuple):
+    """What a guided search rewards, in nats. It ranks by log probability plus rewards."""
+
+    drafts: Sequence[Ids] = ()
+    rewards: Sequence[Sequence[float]] = ()
+    """What each token of each draft pays, once, when a hypothesis writes it."""
+    run_bonus: float = 0.0
+    """The share that a token pays more after the three before it in its draft."""
+    length: float = 0.0
+    length_reward: float = 0.0
+    """What any token earns, up to the expected `length`."""
+
+
 class Source(NamedTuple):
     ids: Ids
     forced: Mapping[str, torch.Tensor] | None = None
     """Its row of fairseq's `prefix_tokens` or `constraints`."""
+    guide: Guide | None = None
+    """Only the lean engine takes it."""
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,10 @@ class Setup:
     @functools.cached_property
     def clauses(self) -> dc.Settings:
         fallbacks = self._fallbacks(dc.TASK, dc.PAPER)
+        if self.record.model1:
+            fallbacks.append(dc.FORMAT_1)
+        merge = resolve(dc.Settings, self.given, self.spelling, *fallbacks).merge
+        fallbacks.append(merge_class(merge).defaults(self.data.languages[0]))
         settings = resolve(dc.Settings, self.given, self.spelling, *fallbacks)
         if self.given.get("parser_model") or not settings.parser_model:
             return settings

@@ -13,6 +13,7 @@ from zp_dc_fairseq.decoding.engine import Hypothesis, Source
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.vocabulary import Ids
+from zp_dc_fairseq.settings import Values
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,11 @@ class BaseMerge(abc.ABC):
     def __init__(self, decoder: Decoder, drafter: Drafter) -> None:
         """`decoder` runs the model at `--path`."""
         self.decoder, self.drafter = decoder, drafter
+
+    @classmethod
+    def defaults(cls, source_lang: str) -> Values:
+        """The settings in which this merge differs from `Settings`, unless the user sets them."""
+        return {}
 
     @abc.abstractmethod
     def translate(
