@@ -1,40 +1,153 @@
-"""Which of an English sentence's pronouns its Japanese source really leaves out."""
+"""The one definition of an omitted pronoun.
+
+An English pronoun is omitted when it stands for someone in particular, in a clause that the Japanese
+has too, and no Japanese word names that person. A reflexive, or the possessive of its own subject
+("I lost my key"), follows from that subject and is no omission of its own.
+"""
 
 from __future__ import annotations
 
 import re
+from typing import NamedTuple, Sequence
 
-from zp_dc_fairseq.zero_pronoun.english import pronouns_in
+from zp_dc_fairseq.zero_pronoun import english_words as lexicon
+from zp_dc_fairseq.zero_pronoun.english import OBJECT, POSSESSIVE, SUBJECT, English, Mention
+from zp_dc_fairseq.zero_pronoun.morphology import Word, analyse
+from zp_dc_fairseq.zero_pronoun.set_phrases import unmatched_offsets
 
-_FIRST = (
-    "私|わたし|わたくし|あたし|ワタシ|僕|ぼく|ボク|俺|おれ|オレ|わし|我|われわれ|われら|自分|小生|当方"
-    "|弊社|弊店|当社|当店|当行|当院|わが|(?<![のなたるい])(うち|ウチ)|こちら(?!こそ)|こっち|お互い|一同"
+MAX_CHARS = 1000
+"""A pair with a longer side is no sentence pair, and has no omissions."""
+
+_FIRST = re.compile(
+    "私|わたし|わたくし|あたし|アタシ|あたい|ワタシ|僕|ぼく|ボク|俺|おれ|オレ|わし|ワシ|儂|我々|我が|我"
+    "|われわれ|われら|われ|自分|自身|小生|拙者|吾輩|おいら|オイラ|当方|弊社|弊店|当社|当店|当行|当院|当ホテル"
+    "|本校|わが|(?<![のなたるい])(うち|ウチ)|こちら(?!こそ)|こっち|お互い|一同|自ら"
 )
-_SECOND = (
-    "あなた|アナタ|貴方|貴女|あんた|お前|おまえ|君|きみ|キミ|御社|貴社|そちら|そっち|お宅|自分|自身|お客"
-    "|皆|みな|みんな"
+_SECOND = re.compile(
+    "あなた|アナタ|貴方|貴女|あんた|アンタ|お前|おまえ|オマエ|君|きみ|キミ|貴様|きさま|てめ[えぇー]|テメ[エェー]"
+    "|おめ[えぇー]|お主|おぬし|そなた|汝|貴殿|諸君|御社|貴社|そちら|そっち|お宅|自分|自身|お客|皆|みんな|みな"
 )
-_THIRD = "彼|かれ|あいつ|奴|やつ|[あそこ]の(人|方|子)|先方|向こう|あちら|本人|皆|みな|みんな"
-_THIRD += "|それら|これら"
-# Japanese says a name or a title where English says "you" or "he"; before a comma it only calls.
-_NAMED = "(さん|様|さま|くん|ちゃん|氏|部長|課長|社長|係長|先生|先輩|主任)"
-_NAMED += "(たち|達|方)?[はがもにのをとかっへ]"
+_THIRD = re.compile(
+    "彼女|彼|かれ|[あそこ]いつ|[アソコ]イツ|奴|やつ|[あそこ]の(人|方|子|男|女)|先方|向こう|あちら|本人|連中"
+    "|皆|みんな|みな|それら|これら|自分|自ら|同氏"
+)
+_WORDS_FOR = {"I": _FIRST, "we": _FIRST, "you": _SECOND}
+_TITLES = lexicon.word_set(
+    "さん 様 さま くん 君 ちゃん 氏 殿 部長 課長 社長 係長 先生 先輩 主任 店長 パパ ママ"
+)
+_PEOPLE = lexicon.word_set(
+    "父 母 兄 姉 弟 妹 息子 娘 夫 妻 主人 祖父 祖母 叔父 叔母 伯父 伯母 子 子供 少年 少女 男 女 男性 女性 "
+    "人 者 友人 友達 上司 部下 同僚 客 彼氏 王 天皇 医者 老人 赤ん坊 担当"
+)
+_ENGLISH_PEOPLE = lexicon.word_set(
+    "father mother brother sister son daughter husband wife uncle aunt boy girl man woman child "
+    "baby friend teacher doctor boss person someone everyone mr ms mrs king emperor"
+)
+_TOPIC_OR_SUBJECT = ("は", "が", "も", "って")
 
-_OVERT = {
-    pronoun: re.compile(pattern)
-    for pronouns, pattern in (
-        (("I", "we"), _FIRST),
-        (("you",), f"{_SECOND}|{_NAMED}"),
-        (("he", "she", "they"), f"{_THIRD}|{_NAMED}"),
-    )
-    for pronoun in pronouns
-}
+
+class Omission(NamedTuple):
+    pronoun: str
+    """I, you, we, they, he or she."""
+    role: str
+    """subject, object or possessive."""
 
 
-def is_overt(pronoun: str, japanese: str) -> bool:
-    """By string match, which errs towards overt: a doubtful case is not called an omission."""
-    return bool(_OVERT[pronoun].search(japanese.replace(" ", "")))
+class Reading(NamedTuple):
+    """A translation's pronouns, in their order. Those of set phrases are in no list."""
+
+    english: English
+    omitted: list[Mention]
+    overt: list[Mention]
+    bound: list[Mention]
+    """Reflexives and possessives that follow from an omitted subject."""
+
+
+def find_omissions(japanese: str, english: str) -> list[Omission]:
+    """Each pronoun of `english` that `japanese` omits, in order and as often as it occurs."""
+    return [Omission(m.pronoun, m.role) for m in read_pronouns(japanese, english).omitted]
+
+
+def read_pronouns(japanese: str, english: str) -> Reading:
+    """Sort the pronouns of `english`. Where rules cannot tell, a pronoun is taken for overt."""
+    if not japanese.strip() or max(len(japanese), len(english)) > MAX_CHARS:
+        return Reading(English(""), [], [], [])
+    reading = Reading(English(english), [], [], [])
+    if not reading.english.mentions:
+        return reading
+    japanese = "".join(japanese.split())
+    words, unmatched = analyse(japanese), unmatched_offsets(japanese, english)
+    subject = None
+    for mention in reading.english.mentions:
+        if mention.start in unmatched:
+            continue
+        if _is_overt(mention, reading.english, japanese, words):
+            reading.overt.append(mention)
+        elif _is_bound(mention, subject, reading.english):
+            reading.bound.append(mention)
+        else:
+            reading.omitted.append(mention)
+        if mention.role == SUBJECT:
+            subject = mention
+    return reading
+
+
+def _is_bound(mention: Mention, subject: Mention | None, english: English) -> bool:
+    if mention.case == "reflexive":
+        return True
+    if mention.role != POSSESSIVE or subject is None or subject.pronoun != mention.pronoun:
+        return False
+    return subject.position in english.sentence_around(mention.position)
+
+
+def _is_overt(mention: Mention, english: English, japanese: str, words: Sequence[Word]) -> bool:
+    starts, ends = {word.start for word in words}, {word.end for word in words}
+    for match in _WORDS_FOR.get(mention.pronoun, _THIRD).finditer(japanese):
+        # 我慢 and 置かれ hold no pronoun, but 僕ら and 皆様 may be one word.
+        is_whole = match.end() in ends or japanese[match.end()] in "らた達等ど共様さ"
+        if match.start() in starts and is_whole:
+            return True
+    if mention.pronoun in ("I", "we"):
+        return False
+    marked = _marked_nouns(words)
+    if mention.pronoun == "you":
+        # Japanese says a name or a title where English says "you". Before a comma it only calls.
+        return any(_is_name(noun) for noun, _ in marked)
+    return _has_antecedent(mention, english) or _names_third_person(mention, marked)
+
+
+def _marked_nouns(words: Sequence[Word]) -> list[tuple[Word, str]]:
+    """Each noun that a particle follows, with that particle."""
+    words = [word for word in words if word.text not in ("たち", "達", "ら")]
+    return [
+        (noun, particle.text)
+        for noun, particle in zip(words, words[1:])
+        if noun.is_a("名詞", "代名詞", "接尾辞") and particle.is_a("助詞")
+    ]
+
+
+def _is_name(word: Word) -> bool:
+    return word.text in _TITLES or word.is_a("名詞-固有名詞-人名")
+
+
+def _has_antecedent(mention: Mention, english: English) -> bool:
+    """Whether an earlier noun of the line may be who a third person is."""
+    earlier = [word.split("'")[0] for word in english.words[: mention.position]]
+    if mention.pronoun == "they":
+        return any(map(lexicon.is_plural, earlier)) or mention.position > 8
+    opens_with_name = bool(earlier) and earlier[0].isalpha() and not lexicon.is_known(earlier[0])
+    return opens_with_name or any(word in _ENGLISH_PEOPLE for word in earlier)
+
+
+def _names_third_person(mention: Mention, marked: Sequence[tuple[Word, str]]) -> bool:
+    particles = (*_TOPIC_OR_SUBJECT, "を", "に") if mention.role == OBJECT else _TOPIC_OR_SUBJECT
+    if mention.role == POSSESSIVE:
+        particles = (*particles, "の")
+    nouns = [noun for noun, particle in marked if particle in particles]
+    if mention.pronoun == "they":  # they may be things
+        return bool(nouns)
+    return any(_is_name(noun) or noun.text in _PEOPLE for noun in nouns)
 
 
 def omitted_pronouns(japanese: str, english: str) -> set[str]:
-    return {pronoun for pronoun in pronouns_in(english) if not is_overt(pronoun, japanese)}
+    return {omission.pronoun for omission in find_omissions(japanese, english)}

@@ -11,13 +11,14 @@ from zp_dc_fairseq.storage.atomic import atomic_file
 from zp_dc_fairseq.storage.versions import check_version
 from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, is_text, parse_json
 from zp_dc_fairseq.text.lines import name_of, read_lines, to_json_line
+from zp_dc_fairseq.zero_pronoun.english import SUBJECT
 
 logger = logging.getLogger(__name__)
 
 FORMAT = 1
 _SHAPE = (
     'An item is {"source": "...", "correct": "...", "incorrect": ["..."]}, '
-    'with "context": ["..."] and "pronoun": "..." if you like.'
+    'with "context": ["..."], "pronoun": "..." and "role": "..." if you like.'
 )
 
 
@@ -29,6 +30,8 @@ class Item(NamedTuple):
     pronoun: str | None = None
     place: str = ""
     """Where it stands in its file, for messages."""
+    role: str = SUBJECT
+    """That of its pronoun. The set builder writes subject, object or possessive."""
 
     @property
     def candidates(self) -> list[str]:
@@ -140,6 +143,7 @@ def _item(fields: JsonValue, place: str) -> Item:
         return values
 
     pronoun = "".join(texts("pronoun", many=False, required=False)).strip()
+    role = "".join(texts("role", many=False, required=False)).strip().lower()
     return Item(
         texts("source", many=False)[0],
         texts("correct", many=False)[0],
@@ -147,4 +151,5 @@ def _item(fields: JsonValue, place: str) -> Item:
         texts("context", many=True, required=False),
         pronoun or None,
         place,
+        role or SUBJECT,
     )

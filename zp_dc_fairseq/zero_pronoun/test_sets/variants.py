@@ -1,22 +1,29 @@
-"""Exchange two pronouns in an English sentence and keep it grammatical.
+"""Put another pronoun in the place of one, and keep the English grammatical.
 
 There is no parser here. Where the words around a pronoun do not settle its case or its verb, the
-sentence is given up: a set can do with fewer items, but not with broken ones.
+variant is given up: a set can do with fewer candidates, but not with broken ones.
 """
 
 from __future__ import annotations
 
 import re
+from typing import Sequence
 
-from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, WORD, normalise, pronoun_of
+from zp_dc_fairseq.zero_pronoun import english_words as lexicon
+from zp_dc_fairseq.zero_pronoun.english import (
+    OBJECT,
+    PRONOUNS,
+    STOPS,
+    SUBJECT,
+    English,
+    Mention,
+    pronoun_of,
+)
+from zp_dc_fairseq.zero_pronoun.english_words import word_set
 
 
-class Unsure(Exception):
+class _Unsure(Exception):
     pass
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
 
 
 # Each row: with I, with he or she, with the rest.
@@ -33,189 +40,195 @@ _AGREEING = [
 ]
 _ROW = {form: row for row in _AGREEING for form in row}
 _PERFECT = ("'ve", "'s", "'ve")
-_MODALS = _words(
-    "can can't cannot could couldn't will won't would wouldn't should shouldn't must mustn't might "
-    "may did didn't had hadn't ought"
-)
-_AUXILIARIES = _MODALS | set(_ROW)
-_ADVERBS = _words(
-    "just also still never always often already even only sometimes now first then almost ever "
-    "not so very quite too sure kinda once rather"
-)
-_PAST = _words(
-    "became began bought brought built came caught chose cut drank drove ate fell felt found "
-    "forgot gave got grew heard held kept knew left let lost made meant met paid put quit ran read "
-    "said sat saw sent set slept sold spent spoke stood taught thought told took understood went "
-    "woke won wore wrote broke hit"
-)
-_VERBS = _words(
-    "agree appreciate apologize believe bring buy call carry care come "
-    "drink drive eat enjoy expect feel "
-    "find finish get give go guess hate hear help hope keep know leave like live look love make "
-    "mean meet need offer pay plan play prefer promise provide read recommend remember say see "
-    "seem sell send sound speak start stay suggest suppose take talk teach tell think travel try "
-    "understand use visit walk want watch wish wonder work write ask check change order"
-)
-_OPENS_CLAUSE = _words(
-    ", . ! ? ; and but so if when because that while since before after until once unless as what "
-    "where why how whether then maybe think thought hope guess heard sure glad know believe"
-)
-_TAKES_OBJECT = _words(
-    "to for with from of about at on by without let tell told give gave send sent show help call "
-    "email contact ask get bring take teach offer inform keep want need like pick introduce"
-)
-_DETERMINERS = _words("a an the this that some any my your our his her their it")
-# Number, or an address, that no other pronoun could keep
+_COLUMN = {"I": 0, "he": 1, "she": 1, "you": 2, "we": 2, "they": 2}
+_COPULAS = lexicon.BE | word_set("'m 're 's be been being become became")
+_COORDINATORS = word_set("and but or so then ,")
+_NUMBERS = {"I": {1}, "he": {1}, "she": {1}, "you": {1, 2}, "we": {2}, "they": {2}}
+_NEEDS_PLURAL = re.compile(r"\b(together|each other|one another|both|(of|between|among) (us|them))\b")
+# Wording that no other pronoun could keep
 _FIXED = re.compile(
-    r"\b(together|each other|one another|both|let('s| me| us)|shall|may (i|we)"
-    r"|yourselves|gotta|wanna|ain't|how about|(?P<twice>\w+) (?P=twice)"
-    r"|(we|you|they|us|them)('\w+| \w+)? (all|guys|two|three|each|folks|people)"
-    r"|(of|between|among) (us|you|them)|as an?|my name|(?<!, )(and|or) (i|me)"
-    r"|(i|you|we|he|she|they|me) (and|or)|(i|you|we|he|she|they) (had )?better)\b"
+    r"\b(yourselves|gotta|wanna|ain't|(?P<twice>\w+) (?P=twice)"
+    r"|(we|you|they|us|them)( '\w+|'\w+| are| were)? (all|guys|two|three|each|folks|people|both)"
+    r"|(all|any|one|some|each|none|both|most|many|either|two|three) of (us|you|them)"
+    r"|(and|or) (i|me) (are|were|both)|(i|you|we|he|she|they) (and|or)|(i|you|we|they) better)\b"
 )
 
 
-class Sentence:
-    def __init__(self, text: str) -> None:
-        self._text, self._tokens = text, list(WORD.finditer(text))
-        self._words = [normalise(token[0]) for token in self._tokens]
-        self.owners = [pronoun_of(token[0]) for token in self._tokens]
-        if _FIXED.search(normalise(text)):
-            raise Unsure
+def replace_pronoun(english: English, mentions: Sequence[Mention], new: str) -> str | None:
+    """The line with `new` for each of `mentions`, which share a pronoun, and their verbs to match.
 
-    def first_subject(self) -> tuple[str, int] | None:
-        """The first pronoun that is a subject, and its offset."""
-        for i, owner in enumerate(self.owners):
-            if owner and self._case(i) == "subject":
-                return owner, self._tokens[i].start()
-            if self._at(i) in ("me", "us"):  # of an order: "Call you when I arrive" is no variant
-                raise Unsure
+    No other pronoun changes. None if the result might not be grammatical.
+    """
+    changes: dict[int, str] = {}
+    try:
+        for mention in mentions:
+            _check_fit(english, mention, new)
+            changes[mention.position] = getattr(PRONOUNS[new], mention.case)
+            if mention.role == SUBJECT:
+                _agree(english, mention, new, changes)
+    except _Unsure:
         return None
+    text = english.text
+    for i in sorted(changes, reverse=True):
+        token, word = english.tokens[i], changes[i]
+        opens = english.at(i - 1) in (*STOPS, '"', "“", "…", "「", "(")
+        if token[0][0].isupper() and (opens or pronoun_of(token[0]) != "I"):
+            word = word[0].upper() + word[1:]
+        if token[0].isupper() and len(token[0]) > 1:
+            word = word.upper()
+        if "’" in english.text:
+            word = word.replace("'", "’")
+        text = text[: token.start()] + word + text[token.end() :]
+    return text
 
-    def exchange(self, first: str, second: str) -> str:
-        """Both ways, so that "I will call you" becomes "You will call me".
 
-        A third person that is there already stays: "them" may be things.
-        """
-        changing = (first, second) if second in ("I", "you", "we") else (first,)
-        changes: dict[int, str] = {}
-        for i, owner in enumerate(self.owners):
-            if owner in changing:
-                new, case = second if owner == first else first, self._case(i)
-                changes[i] = getattr(PRONOUNS[new], case)
-                if case == "subject":
-                    self._agree(i, new, changes)
-        text = self._text
-        for i in sorted(changes, reverse=True):
-            token, word = self._tokens[i], changes[i]
-            opens = self._at(i - 1) in (".", "!", "?", '"', "“")
-            if token[0][0].isupper() and (opens or self.owners[i] != "I"):
-                word = word[0].upper() + word[1:]
-            word = word.replace("'", "’") if "’" in self._text else word
-            text = text[: token.start()] + word + text[token.end() :]
-        return text
+def _check_fit(english: English, mention: Mention, new: str) -> None:
+    sentence = " ".join(english.at(i) for i in english.sentence_around(mention.position))
+    if not mention.certain or _FIXED.search(sentence):
+        raise _Unsure
+    if _NEEDS_PLURAL.search(sentence) and 2 not in _NUMBERS[new] and mention.pronoun != "I":
+        raise _Unsure
+    if any(_overlap(new, other) for other in _co_arguments(english, mention)):
+        raise _Unsure
 
-    def _at(self, i: int) -> str:
-        return self._words[i] if 0 <= i < len(self._words) else "."
 
-    def _after_adverbs(self, i: int) -> int:
-        while self._at(i) in _ADVERBS or (
-            re.fullmatch(r"\w{3,}(?<!p)ly", self._at(i)) and self._tokens[i][0].islower()
-        ):
-            i += 1
-        return i
+def _overlap(first: str, second: str) -> bool:
+    """Whether one clause cannot have both: "you call you", "we call me". Two hes may differ."""
+    return {first, second} <= {"I", "we"} or first == second == "you"
 
-    def _is_inverted(self, i: int) -> bool:
-        """Whether the word before is this subject's auxiliary, as in a question."""
-        if self._at(i - 1) not in _AUXILIARIES:
-            return False
-        end = next((word for word in self._words[i:] if word in (".", "!", "?")), ".")
-        earlier = self._at(i - 2)
-        if end != "?" or pronoun_of(earlier) or earlier in {"to", *_AUXILIARIES}:
-            raise Unsure
-        return True
 
-    def _case(self, i: int) -> str:
-        word, before, after = self._at(i), self._at(i - 1), self._at(i + 1)
-        if "'" in word:
-            return "subject"
-        if word == "you":
-            verb = self._at(self._after_adverbs(i + 1))
-            if self._is_inverted(i) or (
-                verb in _AUXILIARIES and before not in ("for", "with", "to")
-            ):
-                return "subject"
-            if before in _OPENS_CLAUSE and (verb in _VERBS or _is_past(verb)):
-                return "subject"
-            if before in _TAKES_OBJECT and (before in ("let", "help") or verb not in _VERBS):
-                return "object"
-            raise Unsure
-        if word in ("her", "his"):
-            alone = not after.isalnum() or after in _DETERMINERS or after in ("to", "for", "know")
-            if not alone and word == "her" and before in _TAKES_OBJECT:
-                raise Unsure
-            return ("object" if word == "her" else "possessive") if alone else "determiner"
-        forms = PRONOUNS[str(self.owners[i])]
-        return next(case for case, form in forms._asdict().items() if form.lower() == word)
-
-    def _agree(self, i: int, new: str, changes: dict[int, str]) -> None:
-        column = 0 if new == "I" else 1 if new in ("he", "she") else 2
-        clitic = self._at(i)[len(str(self.owners[i])) :]
-        place = i if clitic else i - 1 if self._is_inverted(i) else self._after_adverbs(i + 1)
-        verb = clitic or self._at(place)
-        rest = self._after_adverbs(max(place, i) + 1)
-        if verb in ("'ll", "'d") or verb in _MODALS or _is_past(verb):
-            form = verb
-        elif verb == "'ve" or (verb == "'s" and self._at(rest) in ("been", "got")):
-            form = _PERFECT[column]
-        elif verb in _ROW and not (verb == "'s" and _is_past(self._at(rest))):
-            form = _ROW[verb][column]
-            if form == "aren't" and column == 0 and place > i:
-                form = "am not"
-        elif verb in _BASE:
-            form = _third_person(_BASE[verb]) if column == 1 else _BASE[verb]
-        else:
-            raise Unsure
-        self._check_predicate(verb, rest)
-        if clitic:
-            changes[i] += form
-        elif form != verb:
-            changes[place] = form
-
-    def _check_predicate(self, verb: str, rest: int) -> None:
-        """Give up on "I am a student", and on a second verb that shares the subject."""
-        for i in range(rest - 1, len(self._words)):
-            word, following = self._at(i), self._after_adverbs(i + 1)
-            if word in (".", "!", "?"):
+def _co_arguments(english: English, mention: Mention) -> list[str]:
+    """The objects of a subject, or the subject of an object: "you" in an order."""
+    sentence = english.sentence_around(mention.position)
+    others = [m for m in english.mentions if m.position in sentence and m is not mention]
+    if mention.role == SUBJECT:
+        objects = []
+        for other in (m for m in others if m.position > mention.position):
+            if other.role == SUBJECT:
                 break
-            is_copula = word in ("be", "been", "become", "became") or (
-                i == rest - 1 and _ROW.get(verb) in _AGREEING[:5]
-            )
-            if is_copula and self._is_noun_phrase(following):
-                raise Unsure
-            second = self._at(following)
-            shares = second in _ROW or (second in _BASE and verb not in {"'ll", "'d", *_MODALS})
-            if word in ("and", "but", "or", "so") and shares:
-                raise Unsure
-
-    def _is_noun_phrase(self, i: int) -> bool:
-        word = self._at(i)
-        return (
-            word in _DETERMINERS
-            or word == "one"
-            or (word.isalpha() and self._tokens[i][0][0].isupper())
-            or bool(re.search("[^su]s$", word))
+            if other.case == "object":
+                objects.append(other.pronoun)
+        return objects
+    if mention.case == "object":
+        earlier = [m for m in others if m.position < mention.position and m.role in (SUBJECT, OBJECT)]
+        before = english.words[sentence.start : mention.position]
+        if "let's" in before:
+            return ["we"]
+        is_order = "please" in before or any(
+            english.at(i - 1) in (*STOPS, ",", "don't", "just", "so", "then")
+            and "base" in lexicon.verb_forms(english.at(i))
+            for i in range(sentence.start, mention.position)
         )
+        return [m.pronoun for m in earlier[-2:]] + (["you"] if is_order else [])
+    return []
 
 
-def _is_past(word: str) -> bool:
-    return word in _PAST or (word.endswith("ed") and not word.endswith("eed"))
+def _agree(english: English, subject: Mention, new: str, changes: dict[int, str]) -> None:
+    i = subject.position
+    clitic = english.at(i)[len(subject.pronoun) :]
+    if clitic:
+        place = i
+    elif _is_inverted(english, i):
+        place = i - 1
+    else:
+        place = english.after_adverbs(i + 1)
+    verb = clitic or english.at(place)
+    rest = english.after_adverbs(max(place, i) + 1)
+    form = _inflect(verb, english.at(rest), subject.pronoun, new)
+    if place < i and verb == "shall" and new not in ("I", "we"):
+        form = "should"
+    if form == "aren't" and new == "I" and place > i:
+        form = "am not"
+    if clitic:
+        changes[i] += form
+    elif form != verb:
+        changes[place] = form
+    _check_predicate(english, subject, new, verb, rest, inverted=place < i)
 
 
-def _third_person(verb: str) -> str:
-    if re.search("[^aeiou]y$", verb):
-        return verb[:-1] + "ies"
-    return verb + ("es" if verb.endswith(("s", "sh", "ch", "x", "o")) else "s")
+def _is_inverted(english: English, i: int) -> bool:
+    if not english.follows_auxiliary(i):
+        return False
+    following = english.at(english.after_adverbs(i + 1))
+    if english.at(i - 1) in ("is", "was") and english.at(i) in ("i", "you", "we", "they"):
+        if english.at(i - 1) == "is" or english.at(i) != "i":
+            return False  # "The thing is we forgot."
+    if english.at(english.sentence_around(i).stop) != "?" or following in lexicon.MODALS:
+        raise _Unsure
+    return True
 
 
-_BASE = {form: verb for verb in _VERBS for form in (verb, _third_person(verb))}
+def _inflect(verb: str, following: str, old: str, new: str) -> str:
+    """The form that `verb`, which agrees with `old`, takes with `new`."""
+    column = _COLUMN[new]
+    if verb in ("'ll", "'d") or verb in lexicon.MODALS:
+        return verb
+    if verb == "'ve" or (verb == "'s" and following in ("been", "got")):
+        if "participle" not in lexicon.verb_forms(following) and following not in ("been", "got"):
+            raise _Unsure  # "I've no idea"
+        return _PERFECT[column]
+    if verb == "'s" and "participle" in lexicon.verb_forms(following) and column != 1:
+        raise _Unsure  # is, or has
+    if verb in _ROW:
+        return _ROW[verb][column]
+    forms = {reading.form: reading.base for reading in lexicon.verb_readings(verb)}
+    present = "third" if _COLUMN[old] == 1 else "base"
+    if present not in forms:
+        if "past" not in forms:
+            raise _Unsure
+        return verb
+    if (column == 1) == (_COLUMN[old] == 1):
+        return verb
+    if "past" in forms and verb not in ("found", "saw", "fell", "felt", "bore", "lay"):
+        raise _Unsure  # "read" and "put" may be either tense
+    if "past" in forms:
+        return verb
+    return lexicon.third_person(forms[present]) if column == 1 else forms[present]
+
+
+def _check_predicate(
+    english: English, subject: Mention, new: str, verb: str, rest: int, inverted: bool
+) -> None:
+    """Give up on "We are a student", and on a second verb that would have to agree too."""
+    old = subject.pronoun
+    # After one of these, a second verb is an infinitive.
+    is_governed = verb in ("'ll", "'d", *lexicon.MODALS) or (inverted and verb not in lexicon.BE)
+    for i in range(rest - 1, english.sentence_around(subject.position).stop):
+        if any(m.position == i and m.role == SUBJECT and m is not subject for m in english.mentions):
+            break
+        word = verb if i == rest - 1 else english.at(i)
+        following = english.after_adverbs(i + 1)
+        second = english.at(following)
+        is_own_copula = word in _COPULAS and (i == rest - 1 or word not in lexicon.BE)
+        if (is_own_copula or word == "as") and new != "you":
+            number = _number_of_noun_phrase(english, following)
+            if number and number not in _NUMBERS[new]:
+                raise _Unsure
+        if word == "to" and "base" in lexicon.verb_forms(second):
+            is_governed = True
+        if word not in _COORDINATORS:
+            continue
+        if second in lexicon.BE or (second in _ROW and not is_governed):
+            if _ROW.get(second, ("", "", ""))[_COLUMN[new]] != second:
+                raise _Unsure
+        elif not is_governed and (_COLUMN[old] == 1) != (_COLUMN[new] == 1):
+            present = "third" if _COLUMN[old] == 1 else "base"
+            if present in lexicon.verb_forms(second) and second not in ("please", "right", "thank"):
+                raise _Unsure
+
+
+def _number_of_noun_phrase(english: English, i: int) -> int | None:
+    """1 or 2 (plural) if a noun phrase starts at `i`."""
+    word = english.at(i)
+    if word in ("a", "an") and english.at(i + 1) in ("bit", "little", "lot"):
+        return None
+    if word in ("a", "an", "one", "such") or english.is_name(i):
+        return 1
+    end = i
+    while english.at(end + 1).isalpha() and lexicon.is_noun(english.at(end + 1)):
+        end += 1
+    if word in lexicon.PREPOSITIONS or lexicon.verb_forms(word) & {"gerund", "participle"}:
+        return None
+    if lexicon.is_plural(english.at(end)):
+        return 2
+    return 1 if word in lexicon.DETERMINERS and word != "all" else None
