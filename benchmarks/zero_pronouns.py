@@ -23,6 +23,7 @@ from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1
 from zp_dc_fairseq.evaluation.quality import Quality
 from zp_dc_fairseq.evaluation.significance import RESAMPLES, Bootstrap, Difference, wilson
 from zp_dc_fairseq.evaluation.tables import difference, with_interval
+from zp_dc_fairseq.zero_pronoun.english import SUBJECT
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 COLUMNS = {
@@ -37,15 +38,16 @@ COLUMNS = {
 
 
 def measure(work: Path, folder: Path, split: str) -> dict[str, Bootstrap]:
-    """One run's scores, as `zp-dc evaluate` and `contrastive_zp` define them."""
+    """One run's scores on omitted subjects, as `zp-dc evaluate` and `contrastive_zp` define them."""
     text = f"{work}/mixed/text/{'valid' if split == 'dev' else split}"
     log = str(folder / f"{split}.log")
     sources, references, output = read_aligned(f"{text}.ja", f"{text}.en", [log], "utf-8")
     quality = Quality(references, [0] * len(references), japanese=False)
     items = read_set(work / f"{split}.jsonl")
     scores = [item["scores"] for item in contrastive_report(folder, split)["items"]]
-    common = [pair for pair in zip(items, scores) if pair[0].pronoun in COMMON_PRONOUNS]
-    accuracy, pronouns = Accuracy(items, scores), PronounF1(sources, references)
+    subjects = [pair for pair in zip(items, scores) if pair[0].role == SUBJECT]
+    common = [pair for pair in subjects if pair[0].pronoun in COMMON_PRONOUNS]
+    accuracy, pronouns = Accuracy(*zip(*subjects)), PronounF1(sources, references, [SUBJECT])
     return {
         "bleu": Bootstrap(quality.statistics("bleu", output), quality.scorer("bleu")),
         "accuracy": accuracy.accuracy(),
@@ -83,8 +85,9 @@ def figures(work: Path, systems: Sequence[System], split: str) -> list[dict[str,
             if system.control in means:
                 result["against"] = system.control.name
                 result[name]["difference"] = mean.minus(means[system.control][name])._asdict()
-        shuffled = [contrastive_report(folder, split)["control"] for folder in folders]
-        right = round(np.mean([report["right"] for report in shuffled]))
+        controls = [contrastive_report(folder, split)["control"] for folder in folders]
+        shuffled = [control["by_role"][SUBJECT] for control in controls]
+        right = round(np.mean([report["accuracy"] * report["count"] for report in shuffled]))
         results.append({**result, "control": wilson(right, shuffled[0]["count"])._asdict()})
     return results
 

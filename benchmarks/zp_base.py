@@ -7,7 +7,7 @@ from pathlib import Path
 from small_model import FROM_SCRATCH, run, train, turn
 
 from zp_dc_fairseq.text.corpus import read_corpus
-from zp_dc_fairseq.zero_pronoun.omission import omitted_pronouns
+from zp_dc_fairseq.zero_pronoun.omission import find_omissions
 
 BASE_UPDATES = 4000
 # he, she and they have few items, so one item would move a macro mean by points.
@@ -27,7 +27,7 @@ def same_vocabulary(data: Path) -> list[str | Path]:
 
 def without_omissions(corpus: Path, out: Path) -> Path:
     """The pairs whose English has no pronoun that the Japanese leaves out."""
-    kept = (pair for pair in read_corpus(corpus, "ja", "en") if not omitted_pronouns(*pair[:2]))
+    kept = (pair for pair in read_corpus(corpus, "ja", "en") if not find_omissions(*pair[:2]))
     out.write_text("".join(f"{pair.source}\t{pair.target}\n" for pair in kept), encoding="utf-8")
     return out
 

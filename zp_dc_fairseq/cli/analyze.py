@@ -11,11 +11,11 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from zp_dc_fairseq.cli.arguments import add_encoding, check_not_an_input
+from zp_dc_fairseq.cli.arguments import add_columns, add_encoding, check_not_an_input
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.plot import bar_plot
-from zp_dc_fairseq.text.corpus import read_corpus
+from zp_dc_fairseq.text.corpus import corpus_files, read_corpora
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 from zp_dc_fairseq.zero_pronoun.settings import Settings
@@ -36,6 +36,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", metavar="FILE", help="write the figures")
     parser.add_argument("--plot", metavar="FILE.svg", help="write the paper's Figure 2")
     add_encoding(parser)
+    add_columns(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -43,10 +44,10 @@ def run(args: argparse.Namespace) -> None:
 
     if args.plot and not args.plot.lower().endswith(".svg"):
         raise UserError("--plot writes SVG. End its name in .svg.")
-    for output in (args.json, args.write_tokens):
-        check_not_an_input(output, args.alignments, *args.corpora)
+    for output in (args.json, args.plot, args.write_tokens):
+        check_not_an_input(output, args.alignments, *corpus_files(args.corpora, "ja", "en"))
     dropper = Dropper(args.rules, parse_persons(args.persons))
-    pairs = [pair for path in args.corpora for pair in read_corpus(path, "ja", "en", args.encoding)]
+    pairs = list(read_corpora(args.corpora, "ja", "en", args.encoding, args.columns))
     analysis = Analysis(pairs, args.parser_model)
     if args.write_tokens:
         with report_file(args.write_tokens) as save:
@@ -68,8 +69,10 @@ def _print(report: AnalysisReport) -> None:
     print(
         f"{report.pairs} pairs ({report.skipped_as_too_long} too long to analyse): "
         f"{report.with_zero_pronoun} have a natural zero pronoun, and dropping would change "
-        f"{report.changed_by_dropping}.\n"
+        f"{report.changed_by_dropping}."
     )
+    roles = ", ".join(f"{role} {count}" for role, count in report.omitted_by_role.items())
+    print(f"Omitted pronouns by role: {roles}\n")
     rows = [["", "overt", "omitted", "recall %", "random baseline %"]]
     for pronoun, counts in report.pronouns.items():
         recalls = ["-", "-"]

@@ -1,6 +1,7 @@
 """Build a contrastive set from the pronouns that a Japanese-English corpus really omits.
 
-Each item has the reference, and five variants with another subject pronoun.
+Each item has the reference, and three to five variants with another pronoun for one omitted
+subject, object or possessive.
 
 example:
   zp-dc contrastive-set test.json --out set.jsonl
@@ -38,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     items = list(build_items(pairs, max(args.context, 0)))
     if not items:
         raise UserError(
-            f"{', '.join(args.corpora)} has no English subject pronoun that its Japanese omits. "
+            f"{', '.join(args.corpora)} has no English pronoun that its Japanese omits. "
             "Use dialogue or other conversational text."
         )
     write_set(args.out, items)
@@ -46,3 +47,6 @@ def run(args: argparse.Namespace) -> None:
     counts = ", ".join(f"{pronoun} {count}" for pronoun, count in by_pronoun.most_common())
     with_context = sum(bool(item.context) for item in items)
     print(f"Wrote {len(items)} items, {with_context} with context: {counts}", file=sys.stderr)
+    by_role = Counter(item.role for item in items)
+    counts = ", ".join(f"{role} {count}" for role, count in by_role.most_common())
+    print(f"By role: {counts}", file=sys.stderr)

@@ -10,7 +10,7 @@ import numpy as np
 
 from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference, Estimate, mcnemar, wilson
-from zp_dc_fairseq.zero_pronoun.english import replacement_in
+from zp_dc_fairseq.zero_pronoun.english import ROLES, replacement_in
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
 FORMAT = 1
@@ -22,7 +22,7 @@ CandidateScores = Sequence[Sequence[float]]
 
 @dataclass(frozen=True)
 class PronounAccuracy:
-    """Over the items whose correct translation has one pronoun."""
+    """Over the items whose correct translation has one pronoun, or one role."""
 
     accuracy: Estimate
     count: int
@@ -45,6 +45,7 @@ class Summary:
     pairwise_accuracy: Estimate
     by_pronoun: dict[str, PronounAccuracy]
     confusion: dict[str, dict[str, int]]
+    by_role: dict[str, PronounAccuracy]
 
     def to_json(self) -> JsonObject:
         return {
@@ -56,6 +57,7 @@ class Summary:
             **_fields("pairwise_accuracy", self.pairwise_accuracy),
             "by_pronoun": {name: row.to_json() for name, row in self.by_pronoun.items()},
             "confusion": self.confusion,
+            "by_role": {name: row.to_json() for name, row in self.by_role.items()},
         }
 
 
@@ -173,11 +175,9 @@ class Accuracy:
 
     def summary(self) -> Summary:
         """Every figure, with its 95% interval."""
-        by_pronoun = {}
-        for pronoun, rows in zip(self.pronouns, self._has_pronoun.T):
-            right, count = int(self.right[rows].sum()), int(rows.sum())
-            ties = int(self.tied[rows].sum())
-            by_pronoun[pronoun] = PronounAccuracy(wilson(right, count), count, ties)
+        by_pronoun = dict(zip(self.pronouns, map(self._over, self._has_pronoun.T)))
+        roles = np.array([item.role for item in self.items])
+        names = [role for role in dict.fromkeys([*ROLES, *roles.tolist()]) if role in roles]
         return Summary(
             accuracy=wilson(int(self.right.sum()), len(self.items)),
             count=len(self.items),
@@ -187,7 +187,12 @@ class Accuracy:
             pairwise_accuracy=self.pairwise().estimate(),
             by_pronoun=by_pronoun,
             confusion=self.confusion(),
+            by_role={role: self._over(roles == role) for role in names},
         )
+
+    def _over(self, rows: np.ndarray) -> PronounAccuracy:
+        right, count = int(self.right[rows].sum()), int(rows.sum())
+        return PronounAccuracy(wilson(right, count), count, int(self.tied[rows].sum()))
 
     def minus(self, other: Accuracy) -> PairedTest:
         """Paired: both have scored the same items."""

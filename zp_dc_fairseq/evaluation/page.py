@@ -7,6 +7,7 @@ from typing import Iterator, Mapping, Sequence
 
 from zp_dc_fairseq.evaluation.comparison import Comparison
 from zp_dc_fairseq.evaluation.plot import Point, line_plot
+from zp_dc_fairseq.evaluation.pronoun_f1 import WrongSentence
 from zp_dc_fairseq.evaluation.significance import Score
 from zp_dc_fairseq.evaluation.tables import (
     ENOUGH_TO_RESAMPLE,
@@ -15,6 +16,7 @@ from zp_dc_fairseq.evaluation.tables import (
     method_notes,
 )
 from zp_dc_fairseq.evaluation.traces import TracedLine
+from zp_dc_fairseq.zero_pronoun.omission import Omission
 
 _EXAMPLES = 10
 _STYLE = """
@@ -26,6 +28,7 @@ th { text-align: left; font-weight: 600 }
 .figures { font-size: 14px; white-space: nowrap }
 .example { border-left: 3px solid #bbb }
 .example th { width: 11rem; vertical-align: top; color: #555; font-weight: 400 }
+.pronouns th { white-space: nowrap }
 .note { color: #555; font-size: 13px; margin: 0 }
 svg { max-width: 100%; height: auto }
 """
@@ -53,6 +56,9 @@ def render_page(comparison: Comparison, traces: Mapping[str, TracedLine]) -> str
         parts += [f"<h3>{escape(title)}</h3>", _table(rows, "figures", header=True)]
     for index in range(1, len(series)):
         parts += _examples(comparison, index, traces)
+    for system in report.systems:
+        if system.pronouns:
+            parts += _wrong_pronouns(system.name, system.pronouns.wrong)
     return "\n".join([*parts, "</html>\n"])
 
 
@@ -82,6 +88,25 @@ def _examples(
                 steps = enumerate(zip(trace.segments, trace.drafts), 1)
                 rows += [[f"segment {n}", f"{segment} → {draft}"] for n, (segment, draft) in steps]
             yield _table(rows, "example")
+
+
+def _wrong_pronouns(name: str, sentences: Sequence[WrongSentence]) -> Iterator[str]:
+    def listed(omissions: Sequence[Omission]) -> str:
+        return ", ".join(f"{pronoun} ({role})" for pronoun, role in omissions) or "none"
+
+    yield f"<h2>Where {escape(name)} has a wrong or missing pronoun</h2>"
+    if not sentences:
+        yield "<p>Nowhere.</p>"
+        return
+    rows = [["line", "source", "reference", "output", "expected", "written"]]
+    for sentence in sentences:
+        texts = [sentence.source, sentence.reference, sentence.output]
+        rows.append(
+            [str(sentence.line), *texts, *map(listed, (sentence.expected, sentence.written))]
+        )
+    folded = "" if len(sentences) > _EXAMPLES else " open"
+    yield f"<details{folded}><summary>Sentences: {len(sentences):,}</summary>"
+    yield _table(rows, "pronouns", header=True) + "</details>"
 
 
 def _table(rows: Rows, kind: str, header: bool = False) -> str:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import Sequence
+from typing import NamedTuple, Sequence
 
 import numpy as np
 
 from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Score
-from zp_dc_fairseq.zero_pronoun.english import PRONOUNS
-from zp_dc_fairseq.zero_pronoun.omission import omitted_pronouns
+from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, ROLES, Mention
+from zp_dc_fairseq.zero_pronoun.omission import Omission, read_pronouns
+
+_COLUMNS = [Omission(pronoun, role) for role in ROLES for pronoun in PRONOUNS]
 
 
 @dataclass(frozen=True)
 class PrecisionRecall:
-    """For one pronoun, which `count` references have and their sources omit."""
+    """For one pronoun or one role, of which the references have `count` omissions."""
 
     count: int
     precision: float
@@ -24,11 +26,32 @@ class PrecisionRecall:
 
 
 @dataclass(frozen=True)
+class WrongSentence:
+    """An output that lacks an omitted pronoun of its reference, or has another. Lines count from 1."""
+
+    line: int
+    source: str
+    reference: str
+    output: str
+    expected: list[Omission]
+    written: list[Omission]
+
+    def to_json(self) -> JsonObject:
+        return {
+            **asdict(self),
+            "expected": [omission._asdict() for omission in self.expected],
+            "written": [omission._asdict() for omission in self.written],
+        }
+
+
+@dataclass(frozen=True)
 class PronounScores:
     """One output's figures, each from 0 to 1. `sentences` counts those with an omission."""
 
     sentences: int
     by_pronoun: dict[str, PrecisionRecall]
+    by_role: dict[str, PrecisionRecall]
+    wrong: list[WrongSentence]
     f1: Score
     macro_f1: Score
     all_sentences_f1: Score
@@ -40,20 +63,33 @@ class PronounScores:
             "f1": self.f1.to_json(),
             "macro_f1": self.macro_f1.to_json(),
             "all_sentences_f1": self.all_sentences_f1.to_json(),
+            "by_role": {name: asdict(row) for name, row in self.by_role.items()},
+            "wrong": [sentence.to_json() for sentence in self.wrong],
         }
 
 
-class PronounF1:
-    """Over the sentences whose reference has a pronoun that the source omits.
+class _Verdict(NamedTuple):
+    """One sentence's distinct omissions."""
 
-    A pronoun counts once for a sentence, in any of its forms. Writing more pronouns raises that F1,
-    so its control is the F1 over all sentences, where a needless one costs precision.
+    right: list[Omission]
+    written: list[Omission]
+    expected: list[Omission]
+
+
+class PronounF1:
+    """Over the sentences whose reference has a pronoun that the source omits, in one of `roles`.
+
+    A pronoun counts once for a sentence in each role, and is right only in the reference's place:
+    "You thought I knew" has none right for "I thought you knew". Writing more pronouns raises that
+    F1, so its control is the F1 over all sentences, where a needless one costs precision.
     """
 
-    def __init__(self, sources: Sequence[str], references: Sequence[str]) -> None:
-        self._sources = sources
-        self._expected = self._mark(references)
-        self._rows = self._expected.any(axis=1)
+    def __init__(
+        self, sources: Sequence[str], references: Sequence[str], roles: Sequence[str] = ROLES
+    ) -> None:
+        self._sources, self._references, self._roles = sources, references, roles
+        self._expected = self._omitted(references)
+        self._rows = np.array([bool(mentions) for mentions in self._expected], dtype=bool)
         self._baseline: dict[str, Bootstrap] = {}
 
     def __len__(self) -> int:
@@ -61,23 +97,23 @@ class PronounF1:
 
     def score(self, hypotheses: Sequence[str]) -> PronounScores:
         """Later outputs are tested against the first. There must be an omission to score."""
-        statistics = self.statistics(hypotheses)
-        right, written, expected = np.split(statistics[self._rows].sum(axis=0), 3)
-        by_pronoun = {
-            pronoun: PrecisionRecall(
-                count=int(expected[i]),
-                precision=float(right[i] / max(written[i], 1)),
-                recall=float(right[i] / expected[i]),
-                f1=float(2 * right[i] / (written[i] + expected[i])),
+        verdicts = self._judge(hypotheses)
+        statistics = _tabulate(verdicts)
+        totals = _by_role_and_pronoun(statistics[self._rows].sum(axis=0))
+        wrong = [
+            WrongSentence(
+                i + 1, self._sources[i], self._references[i], hypotheses[i], expected, written
             )
-            for i, pronoun in enumerate(PRONOUNS)
-            if expected[i]
-        }
+            for i, (right, written, expected) in enumerate(verdicts)
+            if expected and len(right) < max(len(expected), len(written))
+        ]
         scores = {
             name: resampled.against(self._baseline.setdefault(name, resampled))
             for name, resampled in self.resample(statistics).items()
         }
-        return PronounScores(len(self), by_pronoun, **scores)
+        by_pronoun = _precision_recall(list(PRONOUNS), totals.sum(axis=1))
+        by_role = _precision_recall(ROLES, totals.sum(axis=2))
+        return PronounScores(len(self), by_pronoun, by_role, wrong, **scores)
 
     def resample(self, statistics: np.ndarray) -> dict[str, Bootstrap]:
         """The three F1 scores, under their names in `PronounScores`."""
@@ -89,12 +125,69 @@ class PronounF1:
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """For each sentence, the pronouns that are right, those written and those expected."""
-        written = self._mark(hypotheses)
-        return np.hstack([written & self._expected, written, self._expected])
+        return _tabulate(self._judge(hypotheses))
 
-    def _mark(self, translations: Sequence[str]) -> np.ndarray:
-        omitted = map(omitted_pronouns, self._sources, translations)
-        return np.array([[pronoun in row for pronoun in PRONOUNS] for row in omitted], dtype=bool)
+    def _omitted(self, translations: Sequence[str]) -> list[list[Mention]]:
+        readings = map(read_pronouns, self._sources, translations)
+        return [[m for m in reading.omitted if m.role in self._roles] for reading in readings]
+
+    def _judge(self, hypotheses: Sequence[str]) -> list[_Verdict]:
+        verdicts = []
+        for expected, written in zip(self._expected, self._omitted(hypotheses)):
+            right = [
+                Omission(pronoun, role)
+                for role in self._roles
+                for pronoun in _right_pronouns(
+                    [mention for mention in expected if mention.role == role],
+                    [mention for mention in written if mention.role == role],
+                )
+            ]
+            verdicts.append(_Verdict(right, _distinct(written), _distinct(expected)))
+        return verdicts
+
+
+def _right_pronouns(expected: Sequence[Mention], written: Sequence[Mention]) -> set[str]:
+    """Of one role. Mentions are paired by their verb or noun, and the rest by their order."""
+    shared = {m.head for m in expected if m.head} & {m.head for m in written}
+    right: set[str] = set()
+    for head in shared:
+        right |= _right_in_order(*([m for m in ms if m.head == head] for ms in (expected, written)))
+    rest = ([m for m in mentions if m.head not in shared] for mentions in (expected, written))
+    return right | _right_in_order(*rest)
+
+
+def _right_in_order(*sides: Sequence[Mention]) -> set[str]:
+    expected, written = (list(dict.fromkeys(m.pronoun for m in side)) for side in sides)
+    if len(expected) != len(written):  # a clause is missing or added, so the order says nothing
+        return set(expected) & set(written)
+    return {wanted for wanted, given in zip(expected, written) if wanted == given}
+
+
+def _distinct(mentions: Sequence[Mention]) -> list[Omission]:
+    return list(dict.fromkeys(Omission(mention.pronoun, mention.role) for mention in mentions))
+
+
+def _tabulate(verdicts: Sequence[_Verdict]) -> np.ndarray:
+    rows = [[column in part for part in verdict for column in _COLUMNS] for verdict in verdicts]
+    return np.array(rows, dtype=bool)
+
+
+def _by_role_and_pronoun(sums: np.ndarray) -> np.ndarray:
+    """The first axis is right, written and expected."""
+    return sums.reshape(3, len(ROLES), len(PRONOUNS))
+
+
+def _precision_recall(names: Sequence[str], totals: np.ndarray) -> dict[str, PrecisionRecall]:
+    return {
+        name: PrecisionRecall(
+            count=int(expected),
+            precision=float(right / max(written, 1)),
+            recall=float(right / expected),
+            f1=float(2 * right / (written + expected)),
+        )
+        for name, (right, written, expected) in zip(names, totals.T)
+        if expected
+    }
 
 
 def _micro(sums: np.ndarray) -> float:
@@ -103,5 +196,5 @@ def _micro(sums: np.ndarray) -> float:
 
 
 def _macro(sums: np.ndarray) -> float:
-    right, written, expected = np.split(sums, 3)
+    right, written, expected = _by_role_and_pronoun(sums).sum(axis=1)
     return float((2 * right[expected > 0] / (written + expected)[expected > 0]).mean())

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Iterator, List, Sequence
 if TYPE_CHECKING:  # `--help` imports this module, and must not wait for numpy or sacrebleu
     from zp_dc_fairseq.evaluation.comparison import ComparisonReport
     from zp_dc_fairseq.evaluation.contrastive import Summary
-    from zp_dc_fairseq.evaluation.pronoun_f1 import PronounScores
+    from zp_dc_fairseq.evaluation.pronoun_f1 import PrecisionRecall, PronounScores
     from zp_dc_fairseq.evaluation.significance import Difference, Estimate, Score
 
 Rows = List[List[str]]
@@ -78,6 +78,18 @@ def accuracy_table(summary: Summary, control: Summary | None) -> Rows:
     return rows
 
 
+def role_table(summary: Summary, control: Summary | None) -> Rows:
+    """Contrastive accuracy in percent for each role, beside its control's if there is one."""
+    rows = [["role", "items", "ties", "accuracy % [95%]"]]
+    if control:
+        rows[0].append("shuffled sources")
+    for role, row in summary.by_role.items():
+        shares = [column.by_role[role].accuracy for column in (summary, control) if column]
+        cells = [with_interval(*share, scale=100) for share in shares]
+        rows.append([role, str(row.count), str(row.ties), *cells])
+    return rows
+
+
 def confusion_table(confusion: dict[str, dict[str, int]]) -> Rows:
     """A row for each correct pronoun, and a column for each choice."""
     choices = list(dict.fromkeys([*confusion, *(c for row in confusion.values() for c in row)]))
@@ -90,17 +102,23 @@ def confusion_table(confusion: dict[str, dict[str, int]]) -> Rows:
 def _pronoun_tables(systems: Sequence[tuple[str, PronounScores]]) -> Iterator[tuple[str, Rows]]:
     compared, first = len(systems) > 1, systems[0][1]
     totals = [["", *_headings(["F1 [95%]", "macro F1 [95%]", "F1, all sentences"], compared)]]
-    by_pronoun = [["", *(f"{name} ({row.count})" for name, row in first.by_pronoun.items())]]
     for name, scores in systems:
         figures = [scores.f1, scores.macro_f1, scores.all_sentences_f1]
         totals.append([name, *_cells(figures, scores.sentences, compared, scale=100)])
-        triples = (
-            f"{100 * row.precision:.0f}/{100 * row.recall:.0f}/{100 * row.f1:.0f}"
-            for row in scores.by_pronoun.values()
-        )
-        by_pronoun.append([name, *triples])
     yield f"Omitted pronouns: {_sentences(first.sentences)}", totals
-    yield "Precision/recall/F1 by pronoun", by_pronoun
+    yield "Precision/recall/F1 by pronoun", _triples([(n, s.by_pronoun) for n, s in systems])
+    yield "Precision/recall/F1 by role", _triples([(n, s.by_role) for n, s in systems])
+
+
+def _triples(systems: Sequence[tuple[str, dict[str, PrecisionRecall]]]) -> Rows:
+    rows = [["", *(f"{name} ({row.count})" for name, row in systems[0][1].items())]]
+    for name, groups in systems:
+        cells = (
+            f"{100 * row.precision:.0f}/{100 * row.recall:.0f}/{100 * row.f1:.0f}"
+            for row in groups.values()
+        )
+        rows.append([name, *cells])
+    return rows
 
 
 def _headings(names: list[str], compared: bool) -> list[str]:

@@ -14,11 +14,11 @@ from zp_dc_fairseq.text.spacy_model import load_spacy
 from zp_dc_fairseq.zero_pronoun.analysis import occurrences as analysis
 from zp_dc_fairseq.zero_pronoun.analysis import word_alignment
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
+from zp_dc_fairseq.zero_pronoun.english import ROLES
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
+from zp_dc_fairseq.zero_pronoun.omission import MAX_CHARS, read_pronouns
 
 FORMAT = 1
-# Longer sentences take no part, and keep their line: aligners refuse them.
-_MAX_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,8 @@ class AnalysisReport:
     with_zero_pronoun: int
     changed_by_dropping: int
     pronouns: dict[str, PronounCounts]
+    omitted_by_role: dict[str, int]
+    """Of every form, "me" and the possessives too, which the paper's table lacks."""
 
     def to_json(self) -> JsonObject:
         pronouns = {name: counts.to_json() for name, counts in self.pronouns.items()}
@@ -55,7 +57,8 @@ class Analysis:
 
     def __init__(self, pairs: Sequence[Pair], spacy_model: str | None) -> None:
         self._spacy = load_spacy(spacy_model)
-        self._pairs = [p if max(map(len, p[:2])) <= _MAX_CHARS else Pair("", "") for p in pairs]
+        # Longer sentences take no part, and keep their line: aligners refuse them.
+        self._pairs = [p if max(map(len, p[:2])) <= MAX_CHARS else Pair("", "") for p in pairs]
         self._texts = [" ".join(pair.target.split()) for pair in self._pairs]
         self.japanese = [[word.text for word in analyse(pair.source)] for pair in self._pairs]
         self.english = [[token.text for token in self._spacy.make_doc(x)] for x in self._texts]
@@ -66,25 +69,26 @@ class Analysis:
             links = word_alignment.read_pharaoh(alignments, self.japanese, self.english)
         else:
             links = word_alignment.align(self.japanese, self.english)
-        wanted = {pronoun.lower() for pronoun in analysis.PRONOUNS}
-        rows = [i for i, words in enumerate(self.english) if wanted & set(map(str.lower, words))]
-        parsed = self._spacy.pipe(self._texts[i] for i in rows)
-        by_sentence = [
-            list(analysis.find_occurrences(analyse(self._pairs[i].source), document, links[i]))
-            for i, document in zip(
-                tqdm(rows, desc="parsing", unit=" sentences", disable=None), parsed
-            )
+        readings = [
+            read_pronouns(pair.source, text) for pair, text in zip(self._pairs, self._texts)
         ]
-        occurrences = [one for sentence in by_sentence for one in sentence]
+        rows = [i for i, reading in enumerate(readings) if reading.omitted or reading.overt]
+        parsed = self._spacy.pipe(self._texts[i] for i in rows)
+        occurrences: list[analysis.Occurrence] = []
+        for i, document in zip(tqdm(rows, desc="parsing", unit=" sentences", disable=None), parsed):
+            words = analyse(self._pairs[i].source)
+            occurrences += analysis.find_occurrences(readings[i], words, document, links[i])
+        roles = Counter(mention.role for reading in readings for mention in reading.omitted)
         counts = Counter((one.pronoun, one.omitted) for one in occurrences)
         predictions = analysis.predict_pronouns(occurrences)
         return AnalysisReport(
             pairs=len(self._pairs),
             skipped_as_too_long=self._pairs.count(Pair("", "")),
-            with_zero_pronoun=sum(any(one.omitted for one in sentence) for sentence in by_sentence),
+            with_zero_pronoun=sum(bool(reading.omitted) for reading in readings),
             changed_by_dropping=sum(bool(dropper.find(pair.source)) for pair in self._pairs),
             pronouns={
                 name: PronounCounts(counts[name, False], counts[name, True], predictions.get(name))
                 for name in analysis.PRONOUNS
             },
+            omitted_by_role={role: roles[role] for role in ROLES},
         )

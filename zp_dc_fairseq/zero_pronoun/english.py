@@ -90,7 +90,7 @@ class English:
         self.mentions = [
             self._mention(i, pronoun)
             for i, token in enumerate(self.tokens)
-            if (pronoun := pronoun_of(token[0]))
+            if (pronoun := pronoun_of(token[0])) and not self._is_other_word(i)
         ]
 
     def at(self, i: int) -> str:
@@ -125,6 +125,12 @@ class English:
         earlier = self.at(i - 2)
         is_subject = earlier.split("'")[0] in ("i", "you", "we", "they", "he", "she")
         return not (is_subject or earlier in ("to", "not") or earlier in lexicon.AUXILIARIES)
+
+    def _is_other_word(self, i: int) -> bool:
+        """As in "the mine" and "World War I"."""
+        if self.at(i) == "mine":
+            return self.at(i - 1) in ("a", "the", "coal", "gold", "silver", "copper")
+        return self.at(i) == "i" and self.is_name(i - 1) and self.at(i + 1) in (*STOPS, ",")
 
     def _mention(self, i: int, pronoun: str) -> Mention:
         word, certain = self.at(i), True
@@ -183,11 +189,17 @@ class English:
         if case == "determiner":
             return self.at(i + 1)
         if case == "subject":
-            return self._verb_after(i)
+            return self._verb_after(i) if self._has_verb(i) else ""
         for j in range(i - 1, max(i - 6, -1), -1):
             if lexicon.verb_readings(self.at(j)):
                 return lexicon.verb_base(self.at(j))
         return ""
+
+    def _has_verb(self, i: int) -> bool:
+        after = self.at(self.after_adverbs(i + 1))
+        if self.at(i) != "you" or self.follows_auxiliary(i):
+            return True
+        return after in lexicon.AUXILIARIES or bool(lexicon.verb_readings(after))
 
     def _verb_after(self, i: int) -> str:
         """The word that says most of what a subject does or is: "go" in "I'm going to go"."""

@@ -25,7 +25,7 @@ _FIRST = re.compile(
 )
 _SECOND = re.compile(
     "あなた|アナタ|貴方|貴女|あんた|アンタ|お前|おまえ|オマエ|君|きみ|キミ|貴様|きさま|てめ[えぇー]|テメ[エェー]"
-    "|おめ[えぇー]|お主|おぬし|そなた|汝|貴殿|諸君|御社|貴社|そちら|そっち|お宅|自分|自身|お客|皆|みんな|みな"
+    "|おめ[えぇー]|お主|おぬし|そなた|汝|貴殿|諸君|御社|貴社|そちら|そっち|お宅|おたく|自分|自身|お客|皆|みんな|みな"
 )
 _THIRD = re.compile(
     "彼女|彼|かれ|[あそこ]いつ|[アソコ]イツ|奴|やつ|[あそこ]の(人|方|子|男|女)|先方|向こう|あちら|本人|連中"
@@ -43,6 +43,7 @@ _ENGLISH_PEOPLE = lexicon.word_set(
     "father mother brother sister son daughter husband wife uncle aunt boy girl man woman child "
     "baby friend teacher doctor boss person someone everyone mr ms mrs king emperor"
 )
+_COPULA = re.compile(r"\b(am|is|are|was|were)\b|'(m|re|s)\b")
 _TOPIC_OR_SUBJECT = ("は", "が", "も", "って")
 
 
@@ -79,7 +80,7 @@ def read_pronouns(japanese: str, english: str) -> Reading:
     words, unmatched = analyse(japanese), unmatched_offsets(japanese, english)
     subject = None
     for mention in reading.english.mentions:
-        if mention.start in unmatched:
+        if mention.start in unmatched or not _has_clause(mention, reading.english, words):
             continue
         if _is_overt(mention, reading.english, japanese, words):
             reading.overt.append(mention)
@@ -90,6 +91,23 @@ def read_pronouns(japanese: str, english: str) -> Reading:
         if mention.role == SUBJECT:
             subject = mention
     return reading
+
+
+def _has_clause(mention: Mention, english: English, words: Sequence[Word]) -> bool:
+    """Whether the Japanese has a predicate of which this may be the subject or the object."""
+    if mention.role == POSSESSIVE:
+        return any(word.is_a("名詞") for word in words)
+    if mention.role == SUBJECT and not mention.head:  # "You idiot!", "And you?"
+        return "'" in english.at(mention.position) or english.follows_auxiliary(mention.position)
+    if any(
+        word.is_a("動詞", "形容詞", "形状詞", "名詞-普通名詞-サ変", "名詞-普通名詞-形状詞")
+        for word in words
+    ):
+        return True
+    # A noun is a predicate too (学生です), where the English only says what someone is.
+    around = " ".join(map(english.at, range(mention.position - 1, mention.position + 2)))
+    has_noun = any(word.is_a("名詞") for word in words)
+    return mention.role == SUBJECT and has_noun and bool(_COPULA.search(around))
 
 
 def _is_bound(mention: Mention, subject: Mention | None, english: English) -> bool:
@@ -135,8 +153,12 @@ def _has_antecedent(mention: Mention, english: English) -> bool:
     earlier = [word.split("'")[0] for word in english.words[: mention.position]]
     if mention.pronoun == "they":
         return any(map(lexicon.is_plural, earlier)) or mention.position > 8
-    opens_with_name = bool(earlier) and earlier[0].isalpha() and not lexicon.is_known(earlier[0])
-    return opens_with_name or any(word in _ENGLISH_PEOPLE for word in earlier)
+    if not earlier:
+        return False
+    opens_with_name = earlier[0].isalpha() and not lexicon.is_known(earlier[0])
+    has_name = opens_with_name or any(map(english.is_name, range(mention.position)))
+    opens_with_noun = earlier[0] in ("the", "a", "an", "every", "each")
+    return has_name or opens_with_noun or any(word in _ENGLISH_PEOPLE for word in earlier)
 
 
 def _names_third_person(mention: Mention, marked: Sequence[tuple[Word, str]]) -> bool:
@@ -144,10 +166,7 @@ def _names_third_person(mention: Mention, marked: Sequence[tuple[Word, str]]) ->
     if mention.role == POSSESSIVE:
         particles = (*particles, "の")
     nouns = [noun for noun, particle in marked if particle in particles]
-    if mention.pronoun == "they":  # they may be things
+    # They may be things, and an owner is most often the sentence's own subject.
+    if mention.pronoun == "they" or (mention.role == POSSESSIVE and mention.position):
         return bool(nouns)
     return any(_is_name(noun) or noun.text in _PEOPLE for noun in nouns)
-
-
-def omitted_pronouns(japanese: str, english: str) -> set[str]:
-    return {omission.pronoun for omission in find_omissions(japanese, english)}

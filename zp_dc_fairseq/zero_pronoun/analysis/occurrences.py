@@ -11,7 +11,9 @@ import numpy as np
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.text.spacy_model import SpacyDoc
 from zp_dc_fairseq.zero_pronoun.analysis.word_alignment import Links
+from zp_dc_fairseq.zero_pronoun.english import POSSESSIVE
 from zp_dc_fairseq.zero_pronoun.morphology import Word
+from zp_dc_fairseq.zero_pronoun.omission import Reading
 
 PRONOUNS = ("I", "you", "we", "they", "he", "she", "us", "them", "him", "her")
 """Those of the paper's Table 1."""
@@ -46,19 +48,21 @@ class Prediction:
 
 
 def find_occurrences(
-    japanese: Sequence[Word], english: SpacyDoc, links: Links
+    reading: Reading, japanese: Sequence[Word], english: SpacyDoc, links: Links
 ) -> Iterator[Occurrence]:
-    """Steps 2 to 4: each pronoun of the English, in order.
+    """Steps 2 to 4: each of `PRONOUNS` in the English, in order, except in set phrases.
 
-    The paper takes a pronoun for omitted when it is aligned to nothing. Aligners also link one to a
-    particle or a verb ending for want of better, so only a link to a noun makes it overt here.
+    `reading` and `english` are of the same text. The paper takes a pronoun for omitted when it is
+    aligned to nothing, but aligners miss 我々 and link "I" to a particle. So `reading` decides that,
+    and the links only find the predicate.
     """
+    is_omitted = {mention.start: True for mention in reading.omitted}
+    is_omitted.update((mention.start, False) for mention in reading.overt)
+    possessives = {m.start for m in reading.english.mentions if m.role == POSSESSIVE}
     for token in english:
         pronoun = _BY_FORM.get(token.lower_)
-        if pronoun is None or token.tag_ != "PRP" or token.text == "US":
+        if pronoun is None or token.idx not in is_omitted or token.idx in possessives:
             continue
-        linked = [japanese[j] for j, e in links if e == token.i]
-        omitted = not any(word.is_a("代名詞", "名詞", "接尾辞-名詞的") for word in linked)
         heads = [j for j, e in links if e == token.head.i]
         content = [j for j in heads if not japanese[j].is_a(*_FUNCTION_WORDS)] or heads
         context: list[str] = []
@@ -67,7 +71,7 @@ def find_occurrences(
             while end + 1 < len(japanese) and _is_function_word(japanese[end + 1]):
                 end += 1
             context = [word.text for word in japanese[first : end + 1]]
-        yield Occurrence(pronoun, omitted, context)
+        yield Occurrence(pronoun, is_omitted[token.idx], context)
 
 
 def _is_function_word(word: Word) -> bool:

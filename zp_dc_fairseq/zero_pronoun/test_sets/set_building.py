@@ -6,12 +6,15 @@ from collections import deque
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.text.corpus import Pair
-from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, ROLES
+from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, ROLES, English
 from zp_dc_fairseq.zero_pronoun.omission import read_pronouns
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 from zp_dc_fairseq.zero_pronoun.test_sets.variants import replace_pronoun
 
 _MIN_WRONG = 3
+# A faithful translation has about one English word for two Japanese characters.
+_MAX_WORDS_PER_CHARACTER = 0.7
+_SPARE_WORDS = 2
 
 
 def build_items(pairs: Iterable[Pair], context: int) -> Iterator[Item]:
@@ -34,6 +37,8 @@ def build_items(pairs: Iterable[Pair], context: int) -> Iterator[Item]:
 
 def _items(japanese: str, english: str) -> Iterator[Item]:
     reading = read_pronouns(japanese, english)
+    if _says_more(reading.english, japanese):
+        return
     # Where a third person is omitted once and named once, the two may be one.
     passed = {mention.pronoun for mention in reading.overt}
     for role in ROLES:
@@ -48,3 +53,10 @@ def _items(japanese: str, english: str) -> Iterator[Item]:
             if len(wrong) >= _MIN_WRONG:
                 yield Item(japanese, english, wrong, pronoun=pronoun, role=role)
                 break
+
+
+def _says_more(english: English, japanese: str) -> bool:
+    """Whether the translation is so long that any of its clauses may be the translator's own."""
+    words = sum(word[0].isalnum() for word in english.words)
+    characters = sum(character.isalnum() for character in japanese)
+    return words > _MAX_WORDS_PER_CHARACTER * characters + _SPARE_WORDS

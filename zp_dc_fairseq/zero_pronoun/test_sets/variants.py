@@ -43,11 +43,12 @@ _PERFECT = ("'ve", "'s", "'ve")
 _COLUMN = {"I": 0, "he": 1, "she": 1, "you": 2, "we": 2, "they": 2}
 _COPULAS = lexicon.BE | word_set("'m 're 's be been being become became")
 _COORDINATORS = word_set("and but or so then ,")
-_NUMBERS = {"I": {1}, "he": {1}, "she": {1}, "you": {1, 2}, "we": {2}, "they": {2}}
-_NEEDS_PLURAL = re.compile(r"\b(together|each other|one another|both|(of|between|among) (us|them))\b")
+_NEEDS_PLURAL = re.compile(
+    r"\b(together|each other|one another|both|(of|between|among) (us|them))\b"
+)
 # Wording that no other pronoun could keep
 _FIXED = re.compile(
-    r"\b(yourselves|gotta|wanna|ain't|(?P<twice>\w+) (?P=twice)"
+    r"\b(yourselves|gotta|wanna|ain't|shall|(may|might) (i|we)|(?P<twice>\w+) (?P=twice)"
     r"|(we|you|they|us|them)( '\w+|'\w+| are| were)? (all|guys|two|three|each|folks|people|both)"
     r"|(all|any|one|some|each|none|both|most|many|either|two|three) of (us|you|them)"
     r"|(and|or) (i|me) (are|were|both)|(i|you|we|he|she|they) (and|or)|(i|you|we|they) better)\b"
@@ -86,7 +87,7 @@ def _check_fit(english: English, mention: Mention, new: str) -> None:
     sentence = " ".join(english.at(i) for i in english.sentence_around(mention.position))
     if not mention.certain or _FIXED.search(sentence):
         raise _Unsure
-    if _NEEDS_PLURAL.search(sentence) and 2 not in _NUMBERS[new] and mention.pronoun != "I":
+    if _NEEDS_PLURAL.search(sentence) and new in ("I", "he", "she") and mention.pronoun != "I":
         raise _Unsure
     if any(_overlap(new, other) for other in _co_arguments(english, mention)):
         raise _Unsure
@@ -110,7 +111,9 @@ def _co_arguments(english: English, mention: Mention) -> list[str]:
                 objects.append(other.pronoun)
         return objects
     if mention.case == "object":
-        earlier = [m for m in others if m.position < mention.position and m.role in (SUBJECT, OBJECT)]
+        earlier = [
+            m for m in others if m.position < mention.position and m.role in (SUBJECT, OBJECT)
+        ]
         before = english.words[sentence.start : mention.position]
         if "let's" in before:
             return ["we"]
@@ -135,8 +138,6 @@ def _agree(english: English, subject: Mention, new: str, changes: dict[int, str]
     verb = clitic or english.at(place)
     rest = english.after_adverbs(max(place, i) + 1)
     form = _inflect(verb, english.at(rest), subject.pronoun, new)
-    if place < i and verb == "shall" and new not in ("I", "we"):
-        form = "should"
     if form == "aren't" and new == "I" and place > i:
         form = "am not"
     if clitic:
@@ -194,16 +195,18 @@ def _check_predicate(
     # After one of these, a second verb is an infinitive.
     is_governed = verb in ("'ll", "'d", *lexicon.MODALS) or (inverted and verb not in lexicon.BE)
     for i in range(rest - 1, english.sentence_around(subject.position).stop):
-        if any(m.position == i and m.role == SUBJECT and m is not subject for m in english.mentions):
+        if any(
+            m.position == i and m.role == SUBJECT and m is not subject for m in english.mentions
+        ):
             break
         word = verb if i == rest - 1 else english.at(i)
         following = english.after_adverbs(i + 1)
         second = english.at(following)
         is_own_copula = word in _COPULAS and (i == rest - 1 or word not in lexicon.BE)
-        if (is_own_copula or word == "as") and new != "you":
-            number = _number_of_noun_phrase(english, following)
-            if number and number not in _NUMBERS[new]:
-                raise _Unsure
+        if is_own_copula and _is_noun_phrase(english, following):
+            raise _Unsure
+        if word == "as" and second in ("a", "an") and _is_plural(old) != _is_plural(new):
+            raise _Unsure
         if word == "to" and "base" in lexicon.verb_forms(second):
             is_governed = True
         if word not in _COORDINATORS:
@@ -217,18 +220,15 @@ def _check_predicate(
                 raise _Unsure
 
 
-def _number_of_noun_phrase(english: English, i: int) -> int | None:
-    """1 or 2 (plural) if a noun phrase starts at `i`."""
+def _is_plural(pronoun: str) -> bool:
+    return pronoun in ("we", "they")
+
+
+def _is_noun_phrase(english: English, i: int) -> bool:
     word = english.at(i)
-    if word in ("a", "an") and english.at(i + 1) in ("bit", "little", "lot"):
-        return None
-    if word in ("a", "an", "one", "such") or english.is_name(i):
-        return 1
-    end = i
-    while english.at(end + 1).isalpha() and lexicon.is_noun(english.at(end + 1)):
-        end += 1
-    if word in lexicon.PREPOSITIONS or lexicon.verb_forms(word) & {"gerund", "participle"}:
-        return None
-    if lexicon.is_plural(english.at(end)):
-        return 2
-    return 1 if word in lexicon.DETERMINERS and word != "all" else None
+    if word == "a" and english.at(i + 1) in ("bit", "little", "lot"):
+        return False
+    if word in lexicon.DETERMINERS or word in ("one", "such") or english.is_name(i):
+        return word != "all"
+    is_modifier = lexicon.is_adjective(word) and lexicon.is_plural(english.at(i + 1))
+    return is_modifier or lexicon.is_plural(word)
