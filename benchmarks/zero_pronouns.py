@@ -38,7 +38,7 @@ COLUMNS = {
 
 
 def measure(work: Path, folder: Path, split: str) -> dict[str, Bootstrap]:
-    """One run's scores on omitted subjects, as `zp-dc evaluate` and `contrastive_zp` define them."""
+    """One run's scores, by `zp-dc evaluate` and `contrastive_zp`; pronouns are subjects only."""
     text = f"{work}/mixed/text/{'valid' if split == 'dev' else split}"
     log = str(folder / f"{split}.log")
     sources, references, output = read_aligned(f"{text}.ja", f"{text}.en", [log], "utf-8")

@@ -27,7 +27,7 @@ class PrecisionRecall:
 
 @dataclass(frozen=True)
 class WrongSentence:
-    """An output that lacks an omitted pronoun of its reference, or has another. Lines count from 1."""
+    """An output that lacks an omitted pronoun of its reference, or has another. From line 1."""
 
     line: int
     source: str

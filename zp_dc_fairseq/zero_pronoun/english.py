@@ -119,7 +119,7 @@ class English:
         return range(start, end)
 
     def follows_auxiliary(self, i: int) -> bool:
-        """Whether the word before `i` is an auxiliary with no subject before it, as in a question."""
+        """Whether an auxiliary with no subject before it precedes `i`, as in a question."""
         if self.at(i - 1) not in lexicon.AUXILIARIES:
             return False
         earlier = self.at(i - 2)

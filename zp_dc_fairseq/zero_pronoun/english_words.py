@@ -58,7 +58,7 @@ class _Dictionary(NamedTuple):
 
 @functools.lru_cache(maxsize=None)
 def _dictionary() -> _Dictionary:
-    # Importing LemmInflect would import spaCy and torch, which takes seconds. Only its table is read.
+    # Importing LemmInflect imports spaCy, and so torch, for seconds. Only its table is read.
     package = importlib.util.find_spec("lemminflect")
     if package is None or package.origin is None:
         raise UserError("Reading English pronouns needs lemminflect: pip install lemminflect")

@@ -1,8 +1,8 @@
 """The one definition of an omitted pronoun.
 
-An English pronoun is omitted when it stands for someone in particular, in a clause that the Japanese
-has too, and no Japanese word names that person. A reflexive, or the possessive of its own subject
-("I lost my key"), follows from that subject and is no omission of its own.
+An English pronoun is omitted when it stands for someone in particular, in a clause that the
+Japanese has too, and no Japanese word names that person. One that only repeats its own subject
+("I took my key with me") follows from that subject, and is no omission of its own.
 """
 
 from __future__ import annotations
@@ -17,6 +17,9 @@ from zp_dc_fairseq.zero_pronoun.set_phrases import unmatched_offsets
 
 MAX_CHARS = 1000
 """A pair with a longer side is no sentence pair, and has no omissions."""
+
+PREDICATES = ("動詞", "形容詞", "形状詞", "名詞-普通名詞-サ変", "名詞-普通名詞-形状詞")
+"""UniDic's parts of speech that can be a predicate without a copula's help."""
 
 _FIRST = re.compile(
     "私|わたし|わたくし|あたし|アタシ|あたい|ワタシ|僕|ぼく|ボク|俺|おれ|オレ|わし|ワシ|儂|我々|我が|我"
@@ -36,7 +39,8 @@ _TITLES = lexicon.word_set(
     "さん 様 さま くん 君 ちゃん 氏 殿 部長 課長 社長 係長 先生 先輩 主任 店長 パパ ママ"
 )
 _PEOPLE = lexicon.word_set(
-    "父 母 兄 姉 弟 妹 息子 娘 夫 妻 主人 祖父 祖母 叔父 叔母 伯父 伯母 子 子供 少年 少女 男 女 男性 女性 "
+    "父 母 兄 姉 弟 妹 息子 娘 夫 妻 主人 祖父 祖母 叔父 叔母 伯父 伯母 "
+    "子 子供 少年 少女 男 女 男性 女性 "
     "人 者 友人 友達 上司 部下 同僚 客 彼氏 王 天皇 医者 老人 赤ん坊 担当"
 )
 _ENGLISH_PEOPLE = lexicon.word_set(
@@ -61,7 +65,7 @@ class Reading(NamedTuple):
     omitted: list[Mention]
     overt: list[Mention]
     bound: list[Mention]
-    """Reflexives and possessives that follow from an omitted subject."""
+    """Those that only repeat an omitted subject."""
 
 
 def find_omissions(japanese: str, english: str) -> list[Omission]:
@@ -99,10 +103,7 @@ def _has_clause(mention: Mention, english: English, words: Sequence[Word]) -> bo
         return any(word.is_a("名詞") for word in words)
     if mention.role == SUBJECT and not mention.head:  # "You idiot!", "And you?"
         return "'" in english.at(mention.position) or english.follows_auxiliary(mention.position)
-    if any(
-        word.is_a("動詞", "形容詞", "形状詞", "名詞-普通名詞-サ変", "名詞-普通名詞-形状詞")
-        for word in words
-    ):
+    if any(word.is_a(*PREDICATES) for word in words):
         return True
     # A noun is a predicate too (学生です), where the English only says what someone is.
     around = " ".join(map(english.at, range(mention.position - 1, mention.position + 2)))
@@ -113,8 +114,10 @@ def _has_clause(mention: Mention, english: English, words: Sequence[Word]) -> bo
 def _is_bound(mention: Mention, subject: Mention | None, english: English) -> bool:
     if mention.case == "reflexive":
         return True
-    if mention.role != POSSESSIVE or subject is None or subject.pronoun != mention.pronoun:
+    if mention.role == SUBJECT or subject is None or subject.pronoun != mention.pronoun:
         return False
+    if mention.role == OBJECT and mention.pronoun not in ("I", "you", "we"):
+        return False  # "He hit him" has two people.
     return subject.position in english.sentence_around(mention.position)
 
 

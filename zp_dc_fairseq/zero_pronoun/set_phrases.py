@@ -28,17 +28,19 @@ _SET_PHRASES = (
     r"i beg (your pardon|you)|(excuse|pardon|forgive) (me|us)|if you('ll| will) excuse me",
     r"sorry (to|for) \w+ you",
     rf"{_START}(i'll |i will )?(see|talk to|catch) you",
-    rf"(nice|good|glad|pleased|pleasure|great|happy|forward) (to )?(\w+ )?(meet|see|hear|work|talk)"
-    r"(ing)?( with| from| to)? you",
+    r"(nice|good|glad|pleased|pleasure|great|happy|forward) (to )?(\w+ )?"
+    r"(meet|see|hear|work|talk)(ing)?( with| from| to)? you",
     rf"how (are|do|have) you( do| doing| been)?({_END}|(?= today))",
     r"(i )?hope you( have an?|('re| are) (doing )?well)|(i|we) wish you",
-    r"(may|can) (i|we) help( you)?|what can (i|we) do for you|(i|we) can help you with",
-    rf"i'm (home|back|off){_END}|my (god|goodness|pleasure|bad|dear|lord|lady)|(oh|ah),? my|oh dear",
+    r"(may|can) (i|we) help( you)?|what can (i|we) do for you|(i|we) can help you",
+    rf"i'm (home|back|off){_END}",
+    r"my (god|goodness|pleasure|bad|dear|lord|lady)|(oh|ah),? my|oh dear",
     r"(bless|mind|damn|screw|fuck|curse|dear) (you|me)|good for you|(kind|nice|good) of you",
     # Replies and fillers
     rf"you{_BE} (\w+ )?(welcome|right|kidding|joking)|are you (kidding|joking|serious)( me)?",
     rf"are you sure{_END}|you never know|you don't say|you can say that|you know what{_END}",
-    rf"you (know|see|bet|think){_END}|{_START}you see|as you( may| might| \w+ly| all)? (know|can see)",
+    rf"you (know|see|bet|think){_END}|{_START}you see",
+    r"as you( may| might| \w+ly| all)? (know|can see)",
     rf"(here|there) (you|we) (are|go){_END}|(how|what) about you|(and|same to) you{_END}",
     rf"if you('d| would)? (like|will|want|wish|please){_END}|if you (don't mind|ask me)",
     r"if i (were|was) you|if i may|what do you (mean|say)|how dare you|how could you(?=[?!])",
@@ -47,13 +49,16 @@ _SET_PHRASES = (
     r"i('ll| will)? tell you what|i'm telling you|i assure you|tell me about it|beats me",
     rf"let me (see|think){_END}|(believe|trust) me(?=,)|to tell you the truth|as far as i",
     rf"(don't|do) you think( so)?{_END}|i wonder{_END}|why don't (you|we|i)",
-    r"(do|would) you mind|would you (like|care for)(?! to)|how (do|would|did) you like|give me a break",
-    r"(they|people) (say|call|tell me)|do (me|us) a (\w+ )?favou?r|i'll hold you to|you flatter me|you('ve| have) (got|gotta)( to)? be kidding",
+    r"(do|would) you mind|would you (like|care for)(?! to)",
+    r"how (do|would|did) you like|give me a break",
+    r"(they|people) (say|call|tell me)|do (me|us) a (\w+ )?favou?r|i'll hold you to",
+    r"you flatter me|you('ve| have) (got|gotta)( to)? be kidding",
     # A possessive that can only be the subject's, or is no one's
     rf"(take|taking|do|doing|try|change|make up|watch|mind|hold|lose|shut|keep) {_ONES} "
     r"(time|best|mind|step|own|tongue|horses|breath|temper|mouth|word|eyes?|guard|chin)",
     rf"(on|in|out of) {_ONES} (way|own|opinion|mind|life|view|case|part|end|side|behalf)",
-    rf"(for|to|at) {_ONES} (information|reference|knowledge|surprise|\w* ?convenience|service|sake)",
+    rf"(for|to|at) {_ONES} (information|reference|knowledge|surprise|service|sake)",
+    rf"at {_ONES} (\w+ )?convenience",
     r"your (majesty|highness|honou?r|excellency)|over my dead body|(help|suit) yourself",
     # The weather
     r"we('ve|'ll| will| shall| are going to)? (have|had|have had)( \w+){0,4} "
@@ -140,7 +145,7 @@ _STATES_A_RULE = re.compile(
 )
 _ASKS_OR_REQUESTS = re.compile(f"{_QUESTION}|{_ADDRESS}")
 _MAXIM = re.compile(
-    "もの(だ|です|では|じゃ)|もん(だ|じゃ)|人は|人間|人生|誰でも|だれでも|一般|普通|がち"
+    "[るいう]も[のん](だ|です|では|じゃ)(?!っ|から)|人は|人間|人生|誰でも|だれでも|一般|普通|がち"
 )
 _ANYONE_CAN = re.compile(
     rf"\b(you{_ADVERBS} (can|cannot|get|never|normally|usually|often)\b"

@@ -53,8 +53,8 @@ def find_occurrences(
     """Steps 2 to 4: each of `PRONOUNS` in the English, in order, except in set phrases.
 
     `reading` and `english` are of the same text. The paper takes a pronoun for omitted when it is
-    aligned to nothing, but aligners miss 我々 and link "I" to a particle. So `reading` decides that,
-    and the links only find the predicate.
+    aligned to nothing, but aligners miss 我々 and link "I" to a particle. So `reading` decides
+    that, and the links only find the predicate.
     """
     is_omitted = {mention.start: True for mention in reading.omitted}
     is_omitted.update((mention.start, False) for mention in reading.overt)

@@ -6,8 +6,9 @@ from collections import deque
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.text.corpus import Pair
-from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, ROLES, English
-from zp_dc_fairseq.zero_pronoun.omission import read_pronouns
+from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, ROLES, SUBJECT
+from zp_dc_fairseq.zero_pronoun.morphology import analyse
+from zp_dc_fairseq.zero_pronoun.omission import PREDICATES, Reading, read_pronouns
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 from zp_dc_fairseq.zero_pronoun.test_sets.variants import replace_pronoun
 
@@ -37,7 +38,7 @@ def build_items(pairs: Iterable[Pair], context: int) -> Iterator[Item]:
 
 def _items(japanese: str, english: str) -> Iterator[Item]:
     reading = read_pronouns(japanese, english)
-    if _says_more(reading.english, japanese):
+    if not reading.omitted or _says_more(reading, japanese):
         return
     # Where a third person is omitted once and named once, the two may be one.
     passed = {mention.pronoun for mention in reading.overt}
@@ -55,8 +56,12 @@ def _items(japanese: str, english: str) -> Iterator[Item]:
                 break
 
 
-def _says_more(english: English, japanese: str) -> bool:
-    """Whether the translation is so long that any of its clauses may be the translator's own."""
-    words = sum(word[0].isalnum() for word in english.words)
+def _says_more(reading: Reading, japanese: str) -> bool:
+    """Whether the translation has so much more that any of its clauses may be the translator's."""
+    words = sum(word[0].isalnum() for word in reading.english.words)
     characters = sum(character.isalnum() for character in japanese)
-    return words > _MAX_WORDS_PER_CHARACTER * characters + _SPARE_WORDS
+    if words > _MAX_WORDS_PER_CHARACTER * characters + _SPARE_WORDS:
+        return True
+    clauses = {m.head for m in (*reading.omitted, *reading.overt) if m.role == SUBJECT and m.head}
+    predicates = sum(word.is_a(*PREDICATES) for word in analyse(japanese))
+    return len(clauses) > max(predicates, 1)

@@ -131,7 +131,7 @@ def _agree(english: English, subject: Mention, new: str, changes: dict[int, str]
     clitic = english.at(i)[len(subject.pronoun) :]
     if clitic:
         place = i
-    elif _is_inverted(english, i):
+    elif _is_inverted(english, subject):
         place = i - 1
     else:
         place = english.after_adverbs(i + 1)
@@ -147,13 +147,14 @@ def _agree(english: English, subject: Mention, new: str, changes: dict[int, str]
     _check_predicate(english, subject, new, verb, rest, inverted=place < i)
 
 
-def _is_inverted(english: English, i: int) -> bool:
+def _is_inverted(english: English, subject: Mention) -> bool:
+    i = subject.position
     if not english.follows_auxiliary(i):
         return False
     following = english.at(english.after_adverbs(i + 1))
-    if english.at(i - 1) in ("is", "was") and english.at(i) in ("i", "you", "we", "they"):
-        if english.at(i - 1) == "is" or english.at(i) != "i":
-            return False  # "The thing is we forgot."
+    auxiliary, column = english.at(i - 1), _COLUMN[subject.pronoun]
+    if auxiliary in ("is", "was") and auxiliary != _ROW[auxiliary][column]:
+        return False  # "The thing is we forgot."
     if english.at(english.sentence_around(i).stop) != "?" or following in lexicon.MODALS:
         raise _Unsure
     return True
