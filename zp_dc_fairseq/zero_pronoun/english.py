@@ -57,6 +57,7 @@ _NO_NOUN = word_set(
     "it there here today yesterday tomorrow tonight well alone anything something everything "
     "nothing anymore yet later like last next home"
 )
+_BEFORE_A_MINE = word_set("a the coal gold silver copper")
 _NON_FINITE = word_set("be been being to going gonna able")
 
 
@@ -129,7 +130,7 @@ class English:
     def _is_other_word(self, i: int) -> bool:
         """As in "the mine" and "World War I"."""
         if self.at(i) == "mine":
-            return self.at(i - 1) in ("a", "the", "coal", "gold", "silver", "copper")
+            return self.at(i - 1) in _BEFORE_A_MINE or lexicon.is_plural(self.at(i + 1))
         return self.at(i) == "i" and self.is_name(i - 1) and self.at(i + 1) in (*STOPS, ",")
 
     def _mention(self, i: int, pronoun: str) -> Mention:
@@ -150,6 +151,8 @@ class English:
         has_verb = bool(lexicon.verb_forms(after) & {"base", "past"})
         if self.follows_auxiliary(i):
             return "subject", True
+        if after in ("is", "was", "has", "does"):
+            return "object", True
         if before in lexicon.PREPOSITIONS:
             return "object", after not in lexicon.AUXILIARIES
         if before in ("let", "help", "make", "made", "have", "see", "saw", "tell", "give"):

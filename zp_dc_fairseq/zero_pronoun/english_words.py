@@ -86,6 +86,8 @@ def verb_readings(word: str) -> list[Verb]:
     """Every verb of which the lower-case `word` is a form; none for a function word."""
     if word in PREPOSITIONS or word in _ADVERBS or word in DETERMINERS or word in CONJUNCTIONS:
         return []
+    if word in ("well", "right", "please", "last"):  # next to a pronoun, hardly ever verbs
+        return []
     return _dictionary().verbs.get(word, [])
 
 

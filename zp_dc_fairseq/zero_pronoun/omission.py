@@ -12,23 +12,22 @@ from typing import NamedTuple, Sequence
 
 from zp_dc_fairseq.zero_pronoun import english_words as lexicon
 from zp_dc_fairseq.zero_pronoun.english import OBJECT, POSSESSIVE, SUBJECT, English, Mention
-from zp_dc_fairseq.zero_pronoun.morphology import Word, analyse
+from zp_dc_fairseq.zero_pronoun.morphology import EDGE, Word, analyse
 from zp_dc_fairseq.zero_pronoun.set_phrases import unmatched_offsets
 
 MAX_CHARS = 1000
 """A pair with a longer side is no sentence pair, and has no omissions."""
 
-PREDICATES = ("動詞", "形容詞", "形状詞", "名詞-普通名詞-サ変", "名詞-普通名詞-形状詞")
-"""UniDic's parts of speech that can be a predicate without a copula's help."""
-
+_PREDICATES = ("動詞", "形容詞", "形状詞-一般", "名詞-普通名詞-サ変", "名詞-普通名詞-形状詞")
+_FEELINGS = lexicon.word_set("好き 大好き 嫌い 大嫌い 羨ましい 憎い 恋しい 怖い 必要")
 _FIRST = re.compile(
     "私|わたし|わたくし|あたし|アタシ|あたい|ワタシ|僕|ぼく|ボク|俺|おれ|オレ|わし|ワシ|儂|我々|我が|我"
     "|われわれ|われら|われ|自分|自身|小生|拙者|吾輩|おいら|オイラ|当方|弊社|弊店|当社|当店|当行|当院|当ホテル"
-    "|本校|わが|(?<![のなたるい])(うち|ウチ)|こちら(?!こそ)|こっち|お互い|一同|自ら"
+    "|本校|わが|自社|当部署|当部|当課|(?<![のなたるい])(うち|ウチ)|こちら(?!こそ)|こっち|お互い|一同|自ら"
 )
 _SECOND = re.compile(
     "あなた|アナタ|貴方|貴女|あんた|アンタ|お前|おまえ|オマエ|君|きみ|キミ|貴様|きさま|てめ[えぇー]|テメ[エェー]"
-    "|おめ[えぇー]|お主|おぬし|そなた|汝|貴殿|諸君|御社|貴社|そちら|そっち|お宅|おたく|自分|自身|お客|皆|みんな|みな"
+    "|おめ[えぇー]|お主|おぬし|そなた|汝|貴殿|諸君|御社|貴社|自社|そちら|そっち|お宅|おたく|自分|自身|お客|皆|みんな|みな"
 )
 _THIRD = re.compile(
     "彼女|彼|かれ|[あそこ]いつ|[アソコ]イツ|奴|やつ|[あそこ]の(人|方|子|男|女)|先方|向こう|あちら|本人|連中"
@@ -41,11 +40,14 @@ _TITLES = lexicon.word_set(
 _PEOPLE = lexicon.word_set(
     "父 母 兄 姉 弟 妹 息子 娘 夫 妻 主人 祖父 祖母 叔父 叔母 伯父 伯母 "
     "子 子供 少年 少女 男 女 男性 女性 "
-    "人 者 友人 友達 上司 部下 同僚 客 彼氏 王 天皇 医者 老人 赤ん坊 担当"
+    "人 者 友人 友達 上司 部下 同僚 客 顧客 彼 彼女 彼氏 王 天皇 医者 老人 赤ん坊 担当"
 )
 _ENGLISH_PEOPLE = lexicon.word_set(
     "father mother brother sister son daughter husband wife uncle aunt boy girl man woman child "
     "baby friend teacher doctor boss person someone everyone mr ms mrs king emperor"
+)
+_STATES = lexicon.word_set(
+    "be have feel like love hate want need mind prefer look seem envy miss can can't get enjoy"
 )
 _COPULA = re.compile(r"\b(am|is|are|was|were)\b|'(m|re|s)\b")
 _TOPIC_OR_SUBJECT = ("は", "が", "も", "って")
@@ -97,18 +99,62 @@ def read_pronouns(japanese: str, english: str) -> Reading:
     return reading
 
 
+def predicates_of(words: Sequence[Word]) -> list[Word]:
+    """The verbs, adjectives and verbal nouns, less the helpers in 確認する and 見ている."""
+    predicates = []
+    for before, word in zip([EDGE, *words], words):
+        is_helper = word.is_a("動詞-非自立可能") and (
+            before.is_a("名詞-普通名詞-サ変", "動詞")
+            or (before.is_a("助詞-接続助詞") and before.text in ("て", "で"))
+        )
+        if word.is_a(*_PREDICATES) and not is_helper:
+            predicates.append(word)
+    return predicates
+
+
 def _has_clause(mention: Mention, english: English, words: Sequence[Word]) -> bool:
     """Whether the Japanese has a predicate of which this may be the subject or the object."""
     if mention.role == POSSESSIVE:
         return any(word.is_a("名詞") for word in words)
     if mention.role == SUBJECT and not mention.head:  # "You idiot!", "And you?"
         return "'" in english.at(mention.position) or english.follows_auxiliary(mention.position)
-    if any(word.is_a(*PREDICATES) for word in words):
-        return True
-    # A noun is a predicate too (学生です), where the English only says what someone is.
+    predicates = predicates_of(words)
+    if mention.role == OBJECT:
+        return any(map(_takes_a_person, predicates))
+    if any(word.is_a("動詞", "名詞-普通名詞-サ変") for word in predicates):
+        return len(predicates) > 1 or not _has_other_subject(mention, predicates[0], words)
+    # An adjective, or a noun (学生です), says how someone is or feels, and not what they do.
     around = " ".join(map(english.at, range(mention.position - 1, mention.position + 2)))
-    has_noun = any(word.is_a("名詞") for word in words)
-    return mention.role == SUBJECT and has_noun and bool(_COPULA.search(around))
+    if predicates and mention.head in _STATES:
+        return True
+    return bool(predicates or any(word.is_a("名詞") for word in words)) and bool(
+        _COPULA.search(around)
+    )
+
+
+def _takes_a_person(predicate: Word) -> bool:
+    if predicate.is_a("動詞"):
+        return predicate.lemma not in ("有る", "居る", "成る")
+    return predicate.is_a("名詞-普通名詞-サ変") or predicate.lemma in _FEELINGS
+
+
+def _has_other_subject(mention: Mention, predicate: Word, words: Sequence[Word]) -> bool:
+    """Whether the only predicate is a named person's, or in a request the listener's."""
+    if mention.pronoun not in ("I", "we") or not predicate.is_a("動詞"):
+        return False
+    lemmas = {word.lemma for word in words}
+    if "下さる" in lemmas:
+        return predicate.lemma != "下さる" and not lemmas & {"せる", "させる"}
+    if predicate.lemma in (
+        "居る",
+        "見える",
+        "分かる",
+        "出来る",
+        "要る",
+    ):  # these mark an object with が
+        return False
+    subjects = [noun for noun, particle in _marked_nouns(words) if particle in ("は", "が")]
+    return any(_is_name(noun) or noun.text in _PEOPLE for noun in subjects)
 
 
 def _is_bound(mention: Mention, subject: Mention | None, english: English) -> bool:
@@ -125,7 +171,7 @@ def _is_overt(mention: Mention, english: English, japanese: str, words: Sequence
     starts, ends = {word.start for word in words}, {word.end for word in words}
     for match in _WORDS_FOR.get(mention.pronoun, _THIRD).finditer(japanese):
         # 我慢 and 置かれ hold no pronoun, but 僕ら and 皆様 may be one word.
-        is_whole = match.end() in ends or japanese[match.end()] in "らた達等ど共様さ"
+        is_whole = match.end() in ends or japanese[match.end()] in "らた達等ど共様さ家国社"
         if match.start() in starts and is_whole:
             return True
     if mention.pronoun in ("I", "we"):
@@ -165,7 +211,9 @@ def _has_antecedent(mention: Mention, english: English) -> bool:
 
 
 def _names_third_person(mention: Mention, marked: Sequence[tuple[Word, str]]) -> bool:
-    particles = (*_TOPIC_OR_SUBJECT, "を", "に") if mention.role == OBJECT else _TOPIC_OR_SUBJECT
+    particles = (
+        (*_TOPIC_OR_SUBJECT, "を", "に", "の") if mention.role == OBJECT else _TOPIC_OR_SUBJECT
+    )
     if mention.role == POSSESSIVE:
         particles = (*particles, "の")
     nouns = [noun for noun, particle in marked if particle in particles]

@@ -40,7 +40,7 @@ _SET_PHRASES = (
     rf"you{_BE} (\w+ )?(welcome|right|kidding|joking)|are you (kidding|joking|serious)( me)?",
     rf"are you sure{_END}|you never know|you don't say|you can say that|you know what{_END}",
     rf"you (know|see|bet|think){_END}|{_START}you see",
-    r"as you( may| might| \w+ly| all)? (know|can see)",
+    r"as you( may| might)?( \w+ly| all| already)? (know|can see|be aware|are aware)",
     rf"(here|there) (you|we) (are|go){_END}|(how|what) about you|(and|same to) you{_END}",
     rf"if you('d| would)? (like|will|want|wish|please){_END}|if you (don't mind|ask me)",
     r"if i (were|was) you|if i may|what do you (mean|say)|how dare you|how could you(?=[?!])",
@@ -53,12 +53,18 @@ _SET_PHRASES = (
     r"how (do|would|did) you like|give me a break",
     r"(they|people) (say|call|tell me)|do (me|us) a (\w+ )?favou?r|i'll hold you to",
     r"you flatter me|you('ve| have) (got|gotta)( to)? be kidding",
+    r"(honest|frank) with you|(that|which) reminds me|(now that|since) you mention",
+    r"(don't|can't) blame (you|him|her|them)|saved my life|none of \w+ business",
+    r"just so you know|if you think about",
+    rf"(better|best) of {_OBJECT}|get {_OBJECT} (any|no)where",
+    rf"(find|finding|make|making) {_ONES} way",
     # A possessive that can only be the subject's, or is no one's
     rf"(take|taking|do|doing|try|change|make up|watch|mind|hold|lose|shut|keep) {_ONES} "
     r"(time|best|mind|step|own|tongue|horses|breath|temper|mouth|word|eyes?|guard|chin)",
     rf"(on|in|out of) {_ONES} (way|own|opinion|mind|life|view|case|part|end|side|behalf)",
     rf"(for|to|at) {_ONES} (information|reference|knowledge|surprise|service|sake)",
     rf"at {_ONES} (\w+ )?convenience",
+    r"got your back|how('s| is| was) your day|as we speak",
     r"your (majesty|highness|honou?r|excellency)|over my dead body|(help|suit) yourself",
     # The weather
     r"we('ve|'ll| will| shall| are going to)? (have|had|have had)( \w+){0,4} "
@@ -128,6 +134,12 @@ _CLAUSES = (
         "見え|そう|よう|みたい|顔|らし",
     ),
     (r"my name", "名"),
+    (rf"{_ONES} (opinions?|thoughts?|advice|input)", "意見|考え|感想|助言|忠告|アドバイス|見解"),
+    (rf"{_ONES} (help|support|cooperation)", "助|手伝|協力|支援|サポート|援"),
+    (r"((can|could|may) (i|we) )?(talk|speak) (to|with) you", "話|相談|しゃべ|喋"),
+    (rf"(inform|reach|contact) {_OBJECT}", _SAYING + "|電話|メール|返|問|通知"),
+    (rf"(follow|join) {_OBJECT}", "つい|付い|つけ|追|従|一緒|いっしょ|参加|加わ|合流|続"),
+    (rf"(with|from|of) {_OBJECT}", _FAVOUR + "|一緒|いっしょ|同|話|相談|会|連絡|聞|借|合"),
     (
         r"(can|could|would|will) you",
         _FAVOUR + r"|[?？]|[かのてで][なねよ]?[、。！!…]|[かのてで]$|なさい",
@@ -136,7 +148,7 @@ _CLAUSES = (
 
 _QUESTION = r"[?？]|[かの][なねしらい]*[。！!…\s」]*$"
 _ADDRESS = (
-    "なさい|くださ|下さ|ませ[。！]|どうぞ|ましょう|ほしい|欲しい|いただ|頂|もら|くれ|お願い|ごらん|ていい|ても[いよ良結構]"
+    "なさい|くださ|下さ|ませ[。！]|どうぞ|ましょう|ほしい|欲しい|いただ|頂|もら|くれ(?!る。)|お願い|ごらん|ていい|ても[いよ良結構]"
     "|なさ[いっるり]|いらっしゃ|おっしゃ|[おご御][一-龥]"
 )
 # A rule or a fact, in plain style and the present tense
@@ -156,12 +168,12 @@ _HOW_ONE_DOES = re.compile(
 )
 _PEOPLE_DO = re.compile(
     rf"\b(they{_ADVERBS} (have|had|sell|speak|serve|grow|make|use)"
-    rf"|we{_ADVERBS} (call|say|cannot live|learn|speak|tend|are apt))\b"
+    rf"|we{_ADVERBS} (can (find|see)|call|say|cannot live|learn|speak|tend|are apt))\b"
 )
 _YOU = re.compile(r"\byou(r|rs|rself)?\b")
-_YOU_OR_WE = re.compile(r"\b(you(r|rs|rself)?|we|us|our|ourselves)\b")
+_WE = re.compile(r"\b(we|us|our|ourselves)\b")
 
-_ALWAYS = re.compile(rf"(?<![a-z])(?:{'|'.join(_SET_PHRASES)})\b")
+_ALWAYS = [re.compile(rf"(?<![a-z])(?:{phrase})\b") for phrase in _SET_PHRASES]
 _UNLESS = [(re.compile(rf"\b(?:{clause})\b"), re.compile(cue)) for clause, cue in _CLAUSES]
 # Formulas that English renders freely, with whatever pronouns suit it
 _FORMULA = re.compile(
@@ -177,14 +189,14 @@ def unmatched_offsets(japanese: str, english: str) -> set[int]:
     plain = "".join(normalise(char)[0] for char in english)
     if _is_formula(japanese):
         return set(range(len(plain)))
-    patterns = [_ALWAYS, *_generic(japanese, plain)]
+    patterns = [*_ALWAYS, *_generic(japanese, plain)]
     patterns += [clause for clause, cue in _UNLESS if not cue.search(japanese)]
     matches = (match for pattern in patterns for match in pattern.finditer(plain))
     return {offset for match in matches for offset in range(*match.span())}
 
 
 def _is_formula(japanese: str) -> bool:
-    """Whether each of its longer parts, between commas and stops, is a formula."""
+    """Whether it has a formula, and beside that no more than a name or a reply."""
     parts = re.findall("[^、。！？!?]+[、。！？!?]*", japanese)
     others = "".join(part for part in parts if not _FORMULA.search(part))
     return (
@@ -198,9 +210,13 @@ def _generic(japanese: str, english: str) -> list[re.Pattern[str]]:
     """The patterns of the pronouns that mean anyone at all in this pair."""
     patterns = [_HOW_ONE_DOES, _PEOPLE_DO]
     if _MAXIM.search(japanese):
-        patterns.append(_YOU_OR_WE)
+        patterns += [_YOU, _WE]
     elif not _ASKS_OR_REQUESTS.search(japanese) and not re.search(r"\b(i|me)\b", english):
         is_advice = re.search("べき|[方ほ]う?が|いけない|ならない", japanese)
         if _ANYONE_CAN.search(english) or (_STATES_A_RULE.search(japanese) and not is_advice):
             patterns.append(_YOU)
+        if _STATES_A_RULE.search(japanese) and not re.search(
+            "(よう|[おこごそとぼもろ]う|たい|つもりだ|予定だ)。?$", japanese
+        ):
+            patterns.append(_WE)
     return patterns
