@@ -1,5 +1,6 @@
 import contextlib
 import json
+from collections import Counter
 
 import pytest
 from hypothesis import given
@@ -7,9 +8,10 @@ from hypothesis import strategies as st
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpus import Pair, read_corpus
+from zp_dc_fairseq.zero_pronoun.english import English
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item, read_set, write_set
 from zp_dc_fairseq.zero_pronoun.test_sets.set_building import build_items
-from zp_dc_fairseq.zero_pronoun.test_sets.variants import Sentence
+from zp_dc_fairseq.zero_pronoun.test_sets.variants import replace_pronoun
 
 ITEM = {"source": "行く。", "correct": "I go.", "incorrect": ["You go."]}
 
@@ -25,7 +27,18 @@ def read(folder, text):
         ("I'm doing it myself.", "I", "they", "They're doing it themselves."),
         ("I always carry my bag.", "I", "she", "She always carries her bag."),
         ("Do you have your key?", "you", "he", "Does he have his key?"),
-        ("Well, I'll call you.", "I", "you", "Well, you'll call me."),
+        ("Well, I'll call you.", "I", "we", "Well, we'll call you."),
+        ("Well, I'll call you.", "I", "you", None),
+        ("I can't hear you well.", "I", "you", None),
+        ("Help me!", "I", "you", None),
+        ("Help me!", "I", "she", "Help her!"),
+        ("I am tired and end up late.", "I", "she", None),
+        ("I am tired and end up late.", "I", "we", "We are tired and end up late."),
+        ("I read the paper every morning.", "I", "she", None),
+        ("I read the paper every morning.", "I", "we", "We read the paper every morning."),
+        ("I fancy this one.", "I", "he", "He fancies this one."),
+        ("I swam home.", "I", "he", "He swam home."),
+        ("She cooks and washes up.", "she", "I", None),
         ("We've seen it, haven't we?", "we", "he", "He's seen it, hasn't he?"),
         ("You aren't late.", "you", "I", "I am not late."),
         ("We will hand them out.", "we", "they", "They will hand them out."),
@@ -34,7 +47,39 @@ def read(folder, text):
     ],
 )
 def test_variants_stay_grammatical(text, first, second, expected):
-    assert Sentence(text).exchange(first, second) == expected
+    english = English(text)
+    mentions = [mention for mention in english.mentions if mention.pronoun == first]
+    assert replace_pronoun(english, mentions, second) == expected
+
+
+@pytest.mark.parametrize(
+    "japanese, english, expected",
+    [
+        (
+            "料理が好きなの？わたしは釣りが趣味よ。",
+            "Do you like cooking? My hobby is fishing.",
+            [("you", "subject", "Do I like cooking? My hobby is fishing.")],
+        ),
+        ("手伝って", "Help me!", [("I", "object", "Help us!")]),
+        ("名前は何ですか", "What is your name?", [("you", "possessive", "What is my name?")]),
+        (
+            "ごめん、鍵をなくした。",
+            "I'm sorry, I lost my key.",
+            [("I", "subject", "I'm sorry, you lost your key.")],
+        ),
+        (
+            "後で電話するね。",
+            "I'll call you later.",
+            [
+                ("I", "subject", "We'll call you later."),
+                ("you", "object", "I'll call them later."),
+            ],
+        ),
+    ],
+)
+def test_a_wrong_candidate_changes_only_the_omitted_person(japanese, english, expected):
+    items = build_items([Pair(japanese, english)], 1)
+    assert [(item.pronoun, item.role, item.incorrect[0]) for item in items] == expected
 
 
 @pytest.mark.parametrize(
@@ -52,6 +97,8 @@ def test_variants_stay_grammatical(text, first, second, expected):
         ("ウィリーです。", "I'm Willy."),
         ("箱は重い。", "They are heavy."),
         ("一緒に行く。", "We will go together."),
+        ("あの時に見た大切な...", "I saw it then"),
+        ("行く。", "I will go if we can find a car and you can drive it."),
     ],
 )
 def test_what_is_no_clear_omission_gives_no_item(japanese, english):
@@ -67,11 +114,23 @@ def test_context_stops_at_a_gap_and_a_document():
 def test_bsd_gives_enough_items(shared):
     items = list(build_items(read_corpus(shared / "data/bsd/test.json", "ja", "en"), 1))
     assert sum(bool(item.context) for item in items) >= 300
-    assert all(len(set(item.candidates)) == 6 for item in items)
+    roles = Counter(item.role for item in items)
+    assert roles["subject"] >= 650 and min(roles["object"], roles["possessive"]) >= 50
+    for item in items:
+        assert 4 <= len(set(item.candidates)) == len(item.candidates) <= 6
+        correct = [mention.pronoun for mention in English(item.correct).mentions]
+        for wrong in item.incorrect:
+            pairs = zip(correct, (mention.pronoun for mention in English(wrong).mentions))
+            assert {old for old, new in pairs if old != new} == {item.pronoun}
+
+
+def test_an_item_without_a_role_is_a_subject(tmp_path):
+    text = f"{json.dumps(ITEM)}\n{json.dumps({**ITEM, 'role': 'object'})}\n"
+    assert [item.role for item in read(tmp_path, text)] == ["subject", "object"]
 
 
 def test_a_written_set_reads_back(tmp_path):
-    items = [Item("a\u2028b", "c", ["d"], ["e"], "I"), Item("f", "g", ["g"], [])]
+    items = [Item("a\u2028b", "c", ["d"], ["e"], "I"), Item("f", "g", ["g"], [], role="object")]
     write_set(tmp_path / "set", items)
     text = (tmp_path / "set").read_text(encoding="utf-8")
     assert len(text.splitlines()) == 2

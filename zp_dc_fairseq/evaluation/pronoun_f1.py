@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import asdict, dataclass
-from typing import NamedTuple, Sequence
+from typing import Iterator, NamedTuple, Sequence
 
 import numpy as np
 
@@ -88,7 +88,11 @@ class PronounF1:
         self, sources: Sequence[str], references: Sequence[str], roles: Sequence[str] = ROLES
     ) -> None:
         self._sources, self._references, self._roles = sources, references, roles
-        self._expected = self._omitted(references)
+        self._readings = list(map(read_pronouns, sources, references))
+        self._expected = [
+            [mention for mention in reading.omitted if mention.role in roles]
+            for reading in self._readings
+        ]
         self._rows = np.array([bool(mentions) for mentions in self._expected], dtype=bool)
         self._baseline: dict[str, Bootstrap] = {}
 
@@ -127,13 +131,17 @@ class PronounF1:
         """For each sentence, the pronouns that are right, those written and those expected."""
         return _tabulate(self._judge(hypotheses))
 
-    def _omitted(self, translations: Sequence[str]) -> list[list[Mention]]:
-        readings = map(read_pronouns, self._sources, translations)
-        return [[m for m in reading.omitted if m.role in self._roles] for reading in readings]
+    def _written(self, hypotheses: Sequence[str]) -> Iterator[list[Mention]]:
+        """A generic or added pronoun counts too, unless the reference has it as well."""
+        for source, hypothesis, reference in zip(self._sources, hypotheses, self._readings):
+            reading, allowed = read_pronouns(source, hypothesis), _distinct(reference.unmatched)
+            added = [m for m in reading.unmatched if (m.pronoun, m.role) not in allowed]
+            mentions = sorted([*reading.omitted, *added], key=lambda mention: mention.position)
+            yield [mention for mention in mentions if mention.role in self._roles]
 
     def _judge(self, hypotheses: Sequence[str]) -> list[_Verdict]:
         verdicts = []
-        for expected, written in zip(self._expected, self._omitted(hypotheses)):
+        for expected, written in zip(self._expected, self._written(hypotheses)):
             right = [
                 Omission(pronoun, role)
                 for role in self._roles

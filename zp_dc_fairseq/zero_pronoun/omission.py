@@ -13,7 +13,7 @@ from typing import NamedTuple, Sequence
 from zp_dc_fairseq.zero_pronoun import english_words as lexicon
 from zp_dc_fairseq.zero_pronoun.english import OBJECT, POSSESSIVE, SUBJECT, English, Mention
 from zp_dc_fairseq.zero_pronoun.morphology import EDGE, Word, analyse
-from zp_dc_fairseq.zero_pronoun.set_phrases import unmatched_offsets
+from zp_dc_fairseq.zero_pronoun.set_phrases import fixed_offsets, unmatched_offsets
 
 MAX_CHARS = 1000
 """A pair with a longer side is no sentence pair, and has no omissions."""
@@ -49,8 +49,9 @@ _ENGLISH_PEOPLE = lexicon.word_set(
 _STATES = lexicon.word_set(
     "be have feel like love hate want need mind prefer look seem envy miss can can't get enjoy"
 )
-_COPULA = re.compile(r"\b(am|is|are|was|were)\b|'(m|re|s)\b")
+_COPULA = re.compile(r"\b(am|is|are|was|were)(n't)?\b|'(m|re|s)\b")
 _TOPIC_OR_SUBJECT = ("は", "が", "も", "って")
+_OTHER_PARTICLES = {SUBJECT: (), OBJECT: ("を", "に", "の"), POSSESSIVE: ("の",)}
 
 
 class Omission(NamedTuple):
@@ -68,6 +69,8 @@ class Reading(NamedTuple):
     overt: list[Mention]
     bound: list[Mention]
     """Those that only repeat an omitted subject."""
+    unmatched: list[Mention]
+    """Generic ones, and those of a clause that the Japanese lacks."""
 
 
 def find_omissions(japanese: str, english: str) -> list[Omission]:
@@ -78,18 +81,22 @@ def find_omissions(japanese: str, english: str) -> list[Omission]:
 def read_pronouns(japanese: str, english: str) -> Reading:
     """Sort the pronouns of `english`. Where rules cannot tell, a pronoun is taken for overt."""
     if not japanese.strip() or max(len(japanese), len(english)) > MAX_CHARS:
-        return Reading(English(""), [], [], [])
-    reading = Reading(English(english), [], [], [])
+        return Reading(English(""), [], [], [], [])
+    reading = Reading(English(english), [], [], [], [])
     if not reading.english.mentions:
         return reading
     japanese = "".join(japanese.split())
     words, unmatched = analyse(japanese), unmatched_offsets(japanese, english)
+    fixed = fixed_offsets(japanese, english)
     subject = None
     for mention in reading.english.mentions:
-        if mention.start in unmatched or not _has_clause(mention, reading.english, words):
+        if mention.start in fixed:
             continue
         if _is_overt(mention, reading.english, japanese, words):
             reading.overt.append(mention)
+        elif mention.start in unmatched or not _has_clause(mention, reading.english, words):
+            reading.unmatched.append(mention)
+            continue
         elif _is_bound(mention, subject, reading.english):
             reading.bound.append(mention)
         else:
@@ -117,7 +124,9 @@ def _has_clause(mention: Mention, english: English, words: Sequence[Word]) -> bo
     if mention.role == POSSESSIVE:
         return any(word.is_a("名詞") for word in words)
     if mention.role == SUBJECT and not mention.head:  # "You idiot!", "And you?"
-        return "'" in english.at(mention.position) or english.follows_auxiliary(mention.position)
+        i = mention.position
+        if "'" not in english.at(i) and not english.follows_auxiliary(i):
+            return False
     predicates = predicates_of(words)
     if mention.role == OBJECT:
         return any(map(_takes_a_person, predicates))
@@ -211,11 +220,7 @@ def _has_antecedent(mention: Mention, english: English) -> bool:
 
 
 def _names_third_person(mention: Mention, marked: Sequence[tuple[Word, str]]) -> bool:
-    particles = (
-        (*_TOPIC_OR_SUBJECT, "を", "に", "の") if mention.role == OBJECT else _TOPIC_OR_SUBJECT
-    )
-    if mention.role == POSSESSIVE:
-        particles = (*particles, "の")
+    particles = (*_TOPIC_OR_SUBJECT, *_OTHER_PARTICLES[mention.role])
     nouns = [noun for noun, particle in marked if particle in particles]
     # They may be things, and an owner is most often the sentence's own subject.
     if mention.pronoun == "they" or (mention.role == POSSESSIVE and mention.position):

@@ -7,6 +7,7 @@ The patterns are for lower-case English.
 from __future__ import annotations
 
 import re
+from typing import Iterable
 
 from zp_dc_fairseq.zero_pronoun.english import normalise
 
@@ -66,9 +67,6 @@ _SET_PHRASES = (
     rf"at {_ONES} (\w+ )?convenience",
     r"got your back|how('s| is| was) your day|as we speak",
     r"your (majesty|highness|honou?r|excellency)|over my dead body|(help|suit) yourself",
-    # The weather
-    r"we('ve|'ll| will| shall| are going to)? (have|had|have had)( \w+){0,4} "
-    r"(rain|snow|weather|showers?|winter|summer|storm|earthquakes?|frost)",
 )
 
 _THINKING = "思|おも[いうっわえ]|考え|気が|感じ|信じ|存じ|確信|判断"
@@ -85,7 +83,7 @@ _CLAUSES = (
         _THINKING,
     ),
     (
-        rf"{_ANYONE}{_ADVERBS} (feel|felt|find|found) (that|like|it|as|i|we|you)\b",
+        rf"{_ANYONE}{_ADVERBS} (feel|felt|find|found) (that|like(?! \w+ing)|it|as|i|we|you)\b",
         _THINKING + "|気|見つ",
     ),
     (rf"{_ANYONE}({_BE}|{_ADVERBS}) wonder(ed|ing)?", "思|考え|気にな|疑問"),
@@ -155,6 +153,9 @@ _ADDRESS = (
 _STATES_A_RULE = re.compile(
     "(は|[るいく]と|ば|ても|とき|時).*(?<![まで])([うくすつぬぶむる]|ない|[^んのた]だ|[^た]い)。?$"
 )
+_ADVISES = re.compile("べき|[方ほ]う?が|いけない|ならない")
+_INTENDS = re.compile("(よう|[おこごそとぼもろ]う|たい|つもりだ|予定だ)。?$")
+_WE_PLAN = re.compile(r"\bwe('ll| will|('re| are) \w+ing)\b")
 _ASKS_OR_REQUESTS = re.compile(f"{_QUESTION}|{_ADDRESS}")
 _MAXIM = re.compile(
     "[るいう]も[のん](だ|です|では|じゃ)(?!っ|から)|人は|人間|人生|誰でも|だれでも|一般|普通|がち"
@@ -170,6 +171,10 @@ _PEOPLE_DO = re.compile(
     rf"\b(they{_ADVERBS} (have|had|sell|speak|serve|grow|make|use)"
     rf"|we{_ADVERBS} (can (find|see)|call|say|cannot live|learn|speak|tend|are apt))\b"
 )
+_WEATHER = re.compile(
+    r"\bwe('ve|'ll| will| shall| are going to)? (have|had|have had)( \w+){0,4} "
+    r"(rain|snow|weather|showers?|winter|summer|storm|earthquakes?|frost)\b"
+)
 _YOU = re.compile(r"\byou(r|rs|rself)?\b")
 _WE = re.compile(r"\b(we|us|our|ourselves)\b")
 
@@ -184,14 +189,27 @@ _FORMULA = re.compile(
 _FORMULA_SLACK = 12
 
 
-def unmatched_offsets(japanese: str, english: str) -> set[int]:
-    """The offsets of the characters of `english` at which a pronoun would stand for nothing."""
-    plain = "".join(normalise(char)[0] for char in english)
+def fixed_offsets(japanese: str, english: str) -> set[int]:
+    """The offsets of the characters of `english` that are in a set phrase."""
     if _is_formula(japanese):
-        return set(range(len(plain)))
-    patterns = [*_ALWAYS, *_generic(japanese, plain)]
-    patterns += [clause for clause, cue in _UNLESS if not cue.search(japanese)]
-    matches = (match for pattern in patterns for match in pattern.finditer(plain))
+        return set(range(len(english)))
+    return _offsets(_ALWAYS, _lower(english))
+
+
+def unmatched_offsets(japanese: str, english: str) -> set[int]:
+    """The offsets in `english` of generic pronouns, and of clauses that the Japanese lacks."""
+    english = _lower(english)
+    added = [clause for clause, cue in _UNLESS if not cue.search(japanese)]
+    return _offsets([*_generic(japanese, english), *added], english)
+
+
+def _lower(english: str) -> str:
+    """Of the same length, which `str.lower` is not for every letter."""
+    return "".join(normalise(char)[0] for char in english)
+
+
+def _offsets(patterns: Iterable[re.Pattern[str]], english: str) -> set[int]:
+    matches = (match for pattern in patterns for match in pattern.finditer(english))
     return {offset for match in matches for offset in range(*match.span())}
 
 
@@ -208,15 +226,13 @@ def _is_formula(japanese: str) -> bool:
 
 def _generic(japanese: str, english: str) -> list[re.Pattern[str]]:
     """The patterns of the pronouns that mean anyone at all in this pair."""
-    patterns = [_HOW_ONE_DOES, _PEOPLE_DO]
+    patterns = [_HOW_ONE_DOES, _PEOPLE_DO, _WEATHER]
     if _MAXIM.search(japanese):
         patterns += [_YOU, _WE]
     elif not _ASKS_OR_REQUESTS.search(japanese) and not re.search(r"\b(i|me)\b", english):
-        is_advice = re.search("べき|[方ほ]う?が|いけない|ならない", japanese)
-        if _ANYONE_CAN.search(english) or (_STATES_A_RULE.search(japanese) and not is_advice):
+        is_rule = bool(_STATES_A_RULE.search(japanese))
+        if _ANYONE_CAN.search(english) or (is_rule and not _ADVISES.search(japanese)):
             patterns.append(_YOU)
-        if _STATES_A_RULE.search(japanese) and not re.search(
-            "(よう|[おこごそとぼもろ]う|たい|つもりだ|予定だ)。?$", japanese
-        ):
+        if is_rule and not _INTENDS.search(japanese) and not _WE_PLAN.search(english):
             patterns.append(_WE)
     return patterns

@@ -210,7 +210,7 @@ def _check_predicate(
             raise _Unsure
         if word == "to" and "base" in lexicon.verb_forms(second):
             is_governed = True
-        if word not in _COORDINATORS:
+        if word not in _COORDINATORS or _is_tag(english, following):
             continue
         if second in lexicon.BE or (second in _ROW and not is_governed):
             if _ROW.get(second, ("", "", ""))[_COLUMN[new]] != second:
@@ -219,6 +219,11 @@ def _check_predicate(
             present = "third" if _COLUMN[old] == 1 else "base"
             if present in lexicon.verb_forms(second) and second not in ("please", "right", "thank"):
                 raise _Unsure
+
+
+def _is_tag(english: English, i: int) -> bool:
+    """Whether the word at `i` is the auxiliary of a question with its own subject."""
+    return english.at(i) in lexicon.AUXILIARIES and english.at(i + 1) in map(str.lower, PRONOUNS)
 
 
 def _is_plural(pronoun: str) -> bool:
@@ -231,5 +236,7 @@ def _is_noun_phrase(english: English, i: int) -> bool:
         return False
     if word in lexicon.DETERMINERS or word in ("one", "such") or english.is_name(i):
         return word != "all"
+    if word.isalpha() and not lexicon.is_known(word) and not word.endswith(("ed", "ing")):
+        return True  # a name in lower case
     is_modifier = lexicon.is_adjective(word) and lexicon.is_plural(english.at(i + 1))
     return is_modifier or lexicon.is_plural(word)
