@@ -26,6 +26,9 @@ setup(
         "xopen>=2.0",
         "openpyxl>=3.0",
         "lxml>=4.6",
+        "sentencex>=0.6.1",
+        "regex>=2022.1",
+        "lemminflect>=0.2.3,<0.3",  # we read its table
         "scipy>=1.7",
         "tabulate>=0.9",
         "filelock>=3.0",

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import random
 from dataclasses import dataclass
 from typing import Sequence
 
@@ -14,12 +15,18 @@ from zp_dc_fairseq.clauses.division import SIZES, Division
 from zp_dc_fairseq.clauses.layout import Layout
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, ids_of, joined
-from zp_dc_fairseq.host.types import FairseqArgument, FairseqDataset, FairseqSample
+from zp_dc_fairseq.host.types import (
+    FairseqArgument,
+    FairseqDataset,
+    FairseqDictionary,
+    FairseqSample,
+)
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.table import Table
 
 logger = logging.getLogger(__name__)
 
+_MAX_RANKS = 1000
 DIVIDED = "divided"
 """A batch's key for each row's plain source and its `Division`, whatever its `src_tokens` hold."""
 
@@ -33,8 +40,11 @@ class Divided:
 class LaidOut(fairseq_data.FairseqDataset):
     """Each sentence with the drafts of one rank. Its size is 0 where it has none."""
 
-    def __init__(self, table: Table, rank: int, layout: Layout, eos: int) -> None:
-        self._table, self._rank, self._layout, self._eos = table, rank, layout, eos
+    def __init__(
+        self, table: Table, rank: int, layout: Layout, dictionary: FairseqDictionary, hide: float
+    ) -> None:
+        self._table, self._rank, self._layout, self._hide = table, rank, layout, hide
+        self._eos, self._unk = dictionary.eos(), dictionary.unk()
         self.sizes = table.column(SIZES + rank)
 
     def __len__(self) -> int:
@@ -48,6 +58,13 @@ class LaidOut(fairseq_data.FairseqDataset):
 
     def __getitem__(self, index: int) -> torch.Tensor:
         division = self.division(index)
+        if self._hide:
+            # By the index alone, so that workers and a resumed run agree; and at the same length
+            chance = random.Random(index * _MAX_RANKS + self._rank)
+            division.segments = [
+                [self._unk] * len(segment) if chance.random() < self._hide else segment
+                for segment in division.segments
+            ]
         ids = self._layout.lay_out(division) if division.drafts else []
         return torch.from_numpy(np.array([*ids, self._eos], dtype=np.int64))
 
@@ -63,10 +80,10 @@ class Model2Pairs(Pairs):
         ranks: int,
         layout: Layout,
         max_source: int,
+        hide: float,
     ) -> None:
-        eos = stock.src_dict.eos()
         copies = [
-            (LaidOut(table, rank, layout, eos), part)
+            (LaidOut(table, rank, layout, stock.src_dict, hide), part)
             for rank in range(ranks)
             for part, table in zip(parts, tables)
             for _ in range(part.repeats)

@@ -27,10 +27,11 @@ PAPER: Values = {
     "nbest": 4,
     "beam": 4,
     "init": "random",
+    "hide": 0.0,
     "kbest": 1,
     "min_length": 0,
 }
-FORMAT_1: Values = {"split_version": 1}
+FORMAT_1: Values = {"split_version": 1, "hide": 0.0}
 """What a model 2 was trained with before these settings were recorded."""
 
 
@@ -62,6 +63,9 @@ class Settings:
     nbest: int = setting(4, "ranks of drafts that training takes", minimum=1)
     kbest: int = setting(1, "ranks of drafts to decode model 2 from, keeping the best", minimum=1)
     min_length: int = setting(0, "a source of fewer subwords goes to model 1 alone", minimum=0)
+    hide: float = setting(
+        0.0, "the share of segments whose source words training hides from model 2", minimum=0
+    )
     init: str | None = setting(
         None,
         "model 2's first weights, by default model 1's if the architectures agree",

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
-from zp_dc_fairseq.evaluation.tables import accuracy_table, confusion_table, difference
+from zp_dc_fairseq.evaluation.tables import accuracy_table, confusion_table, difference, role_table
 from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.translation.settings import TRANSLATION
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
@@ -62,6 +62,8 @@ def _print_system(name: str, system: SystemReport) -> None:
     summary = system.summary
     print(f"{name}: {summary.right} of {summary.count} right, {summary.ties} ties")
     print_table(accuracy_table(summary, system.control))
+    print()
+    print_table(role_table(summary, system.control))
     if summary.confusion:
         print()
         print_table(confusion_table(summary.confusion))

@@ -26,7 +26,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--num-shards", type=positive, default=1)
     parser.add_argument("--shard-id", type=int, default=0, help="counted from 0")
     groups = {"settings": declared(Settings, EngineSettings), "your setup": declared(HostSettings)}
-    flags.add_settings(parser, groups, without=("merge", "min_length", "init", "require_cache"))
+    flags.add_settings(
+        parser, groups, without=("merge", "min_length", "init", "hide", "require_cache")
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -31,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", metavar="FILE", help="write the figures")
     parser.add_argument("--html", metavar="FILE", help="write a page with a plot and examples")
     parser.add_argument(
-        "--trace", action="append", default=[], help="from zp-dc translate, for the page's examples"
+        "--trace", action="append", default=[], help="from zp-dc translate, to find omitted clauses"
     )
     add_encoding(parser)
 
@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> None:
     names = names if len(set(names)) == len(names) else args.outputs
     traces = read_traces(args.trace)
     with report_file(args.json) as save_json, report_file(args.html) as save_page:
-        comparison = compare(sources, references, list(zip(names, outputs)), model)
+        comparison = compare(sources, references, list(zip(names, outputs)), model, traces)
         save_json(as_json(comparison.report))
         if args.html:
             save_page(render_page(comparison, traces))

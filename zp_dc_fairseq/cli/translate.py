@@ -1,9 +1,10 @@
 """Translate raw text with any checkpoint, or with an exported folder.
 
-The checkpoint's own settings hold unless a flag changes them. A blank line starts a new document.
+Each line is split into sentences, and gives one line. A blank line starts a new document.
+The checkpoint's own settings hold unless a flag changes them.
 
 example:
-  zp-dc translate data-bin --path model2.pt --model1 model1.pt --trace trace.jsonl input.en
+  zp-dc translate data-bin --path model.pt --merge guided --trace trace.jsonl input.en
 """
 
 from __future__ import annotations
@@ -11,11 +12,13 @@ from __future__ import annotations
 import argparse
 import contextlib
 import sys
+from pathlib import Path
 
 from zp_dc_fairseq.clauses.parsers import choose_parser
 from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.storage.atomic import atomic_file
+from zp_dc_fairseq.text.documents import read_predecessors
 from zp_dc_fairseq.text.lines import checked_chunks
 from zp_dc_fairseq.translation.settings import TRANSLATION
 
@@ -26,15 +29,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--path", help="the checkpoint, or an ensemble as A.pt:B.pt")
     parser.add_argument("--trace", metavar="FILE", help="write segments and drafts, as JSON Lines")
     parser.add_argument("--trees", metavar="FILE", help="a bracketed tree for each line")
+    parser.add_argument("--docids", metavar="FILE", help="a document id for each line, for context")
     arguments.add_buffer_size(parser)
     flags.add_settings(parser, TRANSLATION)
 
 
 def run(args: argparse.Namespace) -> int:
-    arguments.check_not_an_input(args.trace, args.file, args.trees, args.path)
+    arguments.check_not_an_input(args.trace, args.file, args.trees, args.docids, args.path)
     given = flags.given_settings(args)
     given["parser"] = choose_parser(given.get("parser"), args.trees)
-    chunks, count = checked_chunks(args.file, args.encoding, args.buffer_size, bool(args.trees))
+    counted = bool(args.trees or args.docids)
+    chunks, count = checked_chunks(args.file, args.encoding, args.buffer_size, counted)
+    follows = read_predecessors(Path(args.docids), count or 0) if args.docids else bytearray()
 
     mend_host()
     from zp_dc_fairseq.translation.loading import read_system
@@ -42,18 +48,28 @@ def run(args: argparse.Namespace) -> int:
     from zp_dc_fairseq.translation.translator import Translator
 
     refusals, number = arguments.Refusals(args.file), 0
+    clauses = omitted = repeated = 0
     with contextlib.ExitStack() as stack:
         trace = None
         if args.trace:
             temporary = stack.enter_context(atomic_file(args.trace))
             trace = stack.enter_context(open(temporary, "w", encoding="utf-8"))
         translator = Translator.of(read_system(args.data, args.path, given), args.trees)
-        for results in translator.stream(chunks, count):
+        for results in translator.stream(chunks, count, follows):
             for result in results:
                 number += 1
                 refusals.note(result.refusal)
                 print(result.text)
+                clauses += len(result.clauses)
+                omitted += sum(clause.omitted for clause in result.clauses)
+                repeated += sum(clause.repeated for clause in result.clauses)
                 if trace:
                     print(trace_line(number, result), file=trace)
             sys.stdout.flush()
+    if clauses:
+        print(
+            f"Of {clauses} clause(s), {omitted} seem to be left out and {repeated} repeated; "
+            "--trace names them.",
+            file=sys.stderr,
+        )
     return refusals.exit_status()

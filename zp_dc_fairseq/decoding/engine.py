@@ -15,8 +15,8 @@ class Guide(NamedTuple):
     """What a guided search rewards, in nats. It ranks by log probability plus rewards."""
 
     drafts: Sequence[Ids] = ()
-    rewards: Sequence[Sequence[float]] = ()
-    """What each token of each draft pays, once, when a hypothesis writes it."""
+    draft_reward: float = 0.0
+    """What each token of a draft pays, once, when a hypothesis writes it."""
     run_bonus: float = 0.0
     """The share that a token pays more after the three before it in its draft."""
     length: float = 0.0

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Sequence
+from typing import Mapping, Sequence
 
+from zp_dc_fairseq.evaluation.faults import Faults, find_faults
 from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1, PronounScores
 from zp_dc_fairseq.evaluation.quality import BucketScores, Quality
 from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.evaluation.significance import RESAMPLES
 from zp_dc_fairseq.evaluation.tokenisation import Form, count_words, form_of, join_japanese
+from zp_dc_fairseq.evaluation.traces import TracedLine
 from zp_dc_fairseq.text.script import japanese_share
 from zp_dc_fairseq.text.subwords import Words
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
@@ -26,12 +28,14 @@ class SystemScores:
     """By source length; an empty bucket is left out."""
     pronouns: PronounScores | None
     """Only from Japanese, and if a reference has a pronoun that its source omits."""
+    faults: Faults
 
     def to_json(self) -> JsonObject:
         return {
             "name": self.name,
             "buckets": {name: scores.to_json() for name, scores in self.buckets.items()},
             "pronouns": self.pronouns.to_json() if self.pronouns else None,
+            "faults": self.faults.to_json(),
         }
 
 
@@ -72,10 +76,12 @@ def compare(
     references: Sequence[str],
     outputs: Sequence[tuple[str, Sequence[str]]],
     subwords: Words | None = None,
+    traces: Mapping[str, TracedLine] | None = None,
 ) -> Comparison:
     """Score each output, a name and a line for each source, and test it against the first.
 
-    Sources are measured in `subwords` if given, and otherwise in words.
+    Sources are measured in `subwords` if given, and otherwise in words. `traces`, by their
+    source, have the clauses to look for in each output.
     """
     from_japanese, to_japanese = (japanese_share(text) > 0.5 for text in (sources, references))
     unit, lengths = _source_lengths(sources, from_japanese, subwords)
@@ -85,7 +91,9 @@ def compare(
     for name, lines in outputs:
         buckets, chrf = quality.score(lines)
         sentence_chrf.append(chrf)
-        systems.append(SystemScores(name, buckets, pronoun_f1.score(lines) if pronoun_f1 else None))
+        pronouns = pronoun_f1.score(lines) if pronoun_f1 else None
+        faults = find_faults(sources, references, lines, traces or {}, to_japanese)
+        systems.append(SystemScores(name, buckets, pronouns, faults))
     sizes = {name: int(rows.sum()) for name, rows in quality.rows.items()}
     report = ComparisonReport(unit, sizes, quality.signatures(), RESAMPLES, systems)
     return Comparison(sources, references, [lines for _, lines in outputs], sentence_chrf, report)

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from html import escape
 from typing import Iterator, Mapping, Sequence
 
 from zp_dc_fairseq.evaluation.comparison import Comparison
+from zp_dc_fairseq.evaluation.faults import FaultyLine
 from zp_dc_fairseq.evaluation.plot import Point, line_plot
 from zp_dc_fairseq.evaluation.pronoun_f1 import WrongSentence
 from zp_dc_fairseq.evaluation.significance import Score
@@ -29,6 +31,8 @@ th { text-align: left; font-weight: 600 }
 .example { border-left: 3px solid #bbb }
 .example th { width: 11rem; vertical-align: top; color: #555; font-weight: 400 }
 .pronouns th { white-space: nowrap }
+.omitted { background: #fdd }
+.repeated { background: #def; text-decoration: underline dotted }
 .note { color: #555; font-size: 13px; margin: 0 }
 svg { max-width: 100%; height: auto }
 """
@@ -56,7 +60,9 @@ def render_page(comparison: Comparison, traces: Mapping[str, TracedLine]) -> str
         parts += [f"<h3>{escape(title)}</h3>", _table(rows, "figures", header=True)]
     for index in range(1, len(series)):
         parts += _examples(comparison, index, traces)
-    for system in report.systems:
+    for index, system in enumerate(report.systems):
+        if system.faults.traced:
+            parts += _faulty_lines(comparison, index)
         if system.pronouns:
             parts += _wrong_pronouns(system.name, system.pronouns.wrong)
     return "\n".join([*parts, "</html>\n"])
@@ -88,6 +94,36 @@ def _examples(
                 steps = enumerate(zip(trace.segments, trace.drafts), 1)
                 rows += [[f"segment {n}", f"{segment} → {draft}"] for n, (segment, draft) in steps]
             yield _table(rows, "example")
+
+
+def _faulty_lines(comparison: Comparison, index: int) -> Iterator[str]:
+    system = comparison.report.systems[index]
+    lines = system.faults.lines
+    yield (
+        f"<h2>Where {escape(system.name)} seems to <mark class=omitted>leave out</mark> or "
+        "<mark class=repeated>repeat</mark> a clause</h2>"
+    )
+    if not lines:
+        yield "<p>Nowhere.</p>"
+        return
+    yield f"<details{'' if len(lines) > _EXAMPLES else ' open'}><summary>Lines: {len(lines):,}</summary>"
+    for line in lines:
+        source, output = comparison.sources[line.line - 1], comparison.outputs[index][line.line - 1]
+        yield (
+            f"<table class=example><tr><th>line {line.line}</th><td>{_marked(source, line)}</td></tr>"
+            f"<tr><th>{escape(system.name)}</th><td>{escape(output)}</td></tr></table>"
+        )
+    yield "</details>"
+
+
+def _marked(source: str, line: FaultyLine) -> str:
+    kinds = {**dict.fromkeys(line.repeated, "repeated"), **dict.fromkeys(line.omitted, "omitted")}
+    clauses = sorted(filter(None, kinds), key=len, reverse=True)
+    parts = re.split(f"({'|'.join(map(re.escape, clauses))})", source) if clauses else [source]
+    return "".join(
+        f"<mark class={kinds[part]}>{escape(part)}</mark>" if i % 2 else escape(part)
+        for i, part in enumerate(parts)
+    )
 
 
 def _wrong_pronouns(name: str, sentences: Sequence[WrongSentence]) -> Iterator[str]:

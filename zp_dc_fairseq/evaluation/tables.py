@@ -41,6 +41,7 @@ def comparison_tables(report: ComparisonReport) -> Iterator[tuple[str, Rows]]:
             rows.append([system.name, *cells, f"{scores.length_ratio:.3f}"])
         title = "All" if bucket == "all" else f"Sources of {bucket} {report.length_unit}"
         yield f"{title}: {_sentences(size)}", rows
+    yield _fault_table(report)
     pronouns = [(system.name, system.pronouns) for system in report.systems if system.pronouns]
     if pronouns:
         yield from _pronoun_tables(pronouns)
@@ -97,6 +98,16 @@ def confusion_table(confusion: dict[str, dict[str, int]]) -> Rows:
     for pronoun, counts in confusion.items():
         rows.append([pronoun, *(str(counts.get(choice, 0)) for choice in choices)])
     return rows
+
+
+def _fault_table(report: ComparisonReport) -> tuple[str, Rows]:
+    rows, traced = [["", "repeat themselves % [95%]"]], report.systems[0].faults.traced
+    if traced:
+        rows[0].append(f"leave out a clause, of {traced} traced, % [95%]")
+    for system in report.systems:
+        shares = system.faults.repetition, system.faults.omission
+        rows.append([system.name, *(with_interval(*share, scale=100) for share in shares if share)])
+    return "Lines that", rows
 
 
 def _pronoun_tables(systems: Sequence[tuple[str, PronounScores]]) -> Iterator[tuple[str, Rows]]:

@@ -18,6 +18,9 @@ class TracedLine(NamedTuple):
     segments: list[str]
     drafts: list[str]
     translation: str
+    omitted: list[str] | None = None
+    """The segments that it seems to leave out; None in a trace from before they were named."""
+    repeated: list[str] | None = None
 
 
 def read_traces(paths: Sequence[str]) -> dict[str, TracedLine]:
@@ -30,10 +33,17 @@ def read_traces(paths: Sequence[str]) -> dict[str, TracedLine]:
                     entry = json.loads(line)
                     check_version(path, entry["format"], TRACE_FORMAT)
                     traces[entry["source"]] = TracedLine(
-                        list(entry["segments"]), list(entry["drafts"]), entry["translation"]
+                        _texts(entry["segments"]),
+                        _texts(entry["drafts"]),
+                        entry["translation"],
+                        *(_texts(entry[key]) for key in ("omitted", "repeated") if key in entry),
                     )
             except (ValueError, KeyError, TypeError, RecursionError):
                 raise UserError(
                     f"{path}, line {number}: not a line that zp-dc translate --trace wrote."
                 ) from None
     return traces
+
+
+def _texts(values: Sequence[object]) -> list[str]:
+    return [str(value) for value in values]

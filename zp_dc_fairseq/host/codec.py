@@ -45,6 +45,10 @@ class Codec:
         text = self.tokenizer.encode(text) if self.tokenizer else text
         return self._vocabulary(side).encode(text.strip())
 
+    def can_read(self, text: str) -> bool:
+        """Whether the source side encodes it without an unknown token."""
+        return self.source.unk not in self.encode(text)
+
     def display(self, ids: Sequence[int], side: int = TARGET) -> str:
         """One line of text for people."""
         text = self._vocabulary(side).display(ids)

@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import Sequence
 
 from fairseq.tasks import register_task
 
 from zp_dc_fairseq.clauses.dataset import Model2Pairs, SourcesWithDrafts
 from zp_dc_fairseq.clauses.merging.base import no_model2
-from zp_dc_fairseq.clauses.settings import PREFIX, TASK, Settings
+from zp_dc_fairseq.clauses.settings import FORMAT_1, PREFIX, TASK, Settings
 from zp_dc_fairseq.clauses.warm_start import grow_vocabulary, start_from_model1
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import Checkpoint, before_loading
 from zp_dc_fairseq.host.datasets import Part
 from zp_dc_fairseq.host.types import FairseqDataset, FairseqModel
+from zp_dc_fairseq.settings import Values
 from zp_dc_fairseq.tasks.config import task_config
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
 
@@ -53,12 +55,26 @@ class ClauseReorderTask(PluginTask):
                 "the run cannot go on where it stopped. Give that model 1, or add "
                 "--reset-dataloader to go on with the new drafts."
             )
+        if checkpoint.record.model1:
+            self._go_on_as_trained({**FORMAT_1, **checkpoint.record.settings})
+
+    def _go_on_as_trained(self, recorded: Values) -> None:
+        """Defaults that have changed since that model 2 was trained do not change for it."""
+        setup = self.setup
+        unset = (name for name in FORMAT_1 if setup.given.get(name) is None)
+        kept = {
+            name: recorded[name] for name in unset if recorded[name] != getattr(setup.clauses, name)
+        }
+        if kept:
+            self.setup = replace(setup, given={**setup.given, **kept})
+            for split in list(self.datasets):
+                self.load_dataset(split)
 
     def training_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
-        return self._model2_pairs(stock, parts, self.setup.clauses.nbest)
+        return self._model2_pairs(stock, parts, self.setup.clauses.nbest, self.setup.clauses.hide)
 
     def scoring_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
-        return self._model2_pairs(stock, parts, 1)
+        return self._model2_pairs(stock, parts, ranks=1, hide=0)
 
     def decoding_set(self, stock: FairseqDataset, part: Part) -> FairseqDataset:
         settings = self.setup.clauses
@@ -74,11 +90,11 @@ class ClauseReorderTask(PluginTask):
                 )
 
     def _model2_pairs(
-        self, stock: FairseqDataset, parts: Sequence[Part], ranks: int
+        self, stock: FairseqDataset, parts: Sequence[Part], ranks: int, hide: float
     ) -> FairseqDataset:
         setup, drafter = self.setup, self.setup.drafter
         if not setup.has_model2:
             raise no_model2(setup.clauses.merge, "score a reference")
         tables = [drafter.drafts(part, ranks).table(setup.clauses.require_cache) for part in parts]
         drafter.release()
-        return Model2Pairs(stock, parts, tables, ranks, drafter.layout, setup.max_source)
+        return Model2Pairs(stock, parts, tables, ranks, drafter.layout, setup.max_source, hide)

@@ -66,7 +66,7 @@ def check_starting_point(
     task = trainer.task
     is_ours = isinstance(task, PluginTask)
     has_checks = is_ours or type(task) is TranslationTask
-    if has_checks and trainer.data_parallel_rank == 0 and PathManager.isfile(path):
+    if has_checks and PathManager.isfile(path):
         checkpoint = read_checkpoint(path)
         data = task.setup.data if is_ours else DataFolder.of_task(task)
         data.check_symbols(checkpoint.record.symbols, path)

@@ -1,4 +1,4 @@
-"""Request -> encode -> divide -> decode -> Result. Every command and the Python API come here."""
+"""Request -> sentences -> divide -> decode -> Result. Every command and the API come here."""
 
 from __future__ import annotations
 
@@ -18,12 +18,14 @@ from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.host.ensemble import Ensemble
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.text.lines import length_refusal
-from zp_dc_fairseq.translation.clause_texts import describe_clauses
+from zp_dc_fairseq.text.verbatim import Masked
 from zp_dc_fairseq.translation.request import Request
-from zp_dc_fairseq.translation.result import Alternative, Result, Sentence
+from zp_dc_fairseq.translation.result import Alternative, Result
+from zp_dc_fairseq.translation.sentences import Part, assemble, split, whole
 from zp_dc_fairseq.translation.setup import Setup
 
 UNPARSED = "failed to parse, kept whole"
+_NOTHING = Alternative("", 0.0, BLANK)
 
 
 class Pipeline:
@@ -47,21 +49,23 @@ class Pipeline:
     def translate(self, requests: Sequence[Request], search: Search) -> list[Result]:
         """A result for each request. One that is refused costs the others nothing."""
         with self._turn:
-            refusals = [
-                length_refusal(r.text, r.place + 1) if r.ids is None else None for r in requests
-            ]
-            usable = [Request("", place=r.place) if no else r for r, no in zip(requests, refusals)]
-            sources = [Source(self._with_context(request), request.forced) for request in usable]
-            if self._merge is None:
-                decoded = self.decoder.translate(sources, search)
-                merged = [[Merged(one, "model") for one in hypotheses] for hypotheses in decoded]
-            else:
-                divisions = self._divide(usable, [source.ids for source in sources])
-                for i, division in enumerate(divisions):
-                    if division.refusal:
-                        refusals[i], sources[i] = division.refusal, Source([])
-                merged = self._merge.translate(sources, divisions, search)
-            return list(map(functools.partial(self._result, search), requests, merged, refusals))
+            refusals = [self._refusal(request) for request in requests]
+            lines = [[] if no else self._sentences(r) for r, no in zip(requests, refusals)]
+            if self._trees:  # each line must meet its own tree, a blank one too
+                lines = [parts or [_gap(request)] for parts, request in zip(lines, requests)]
+            decoded = iter(
+                self._decode([part.request for parts in lines for part in parts], search)
+            )
+            results = []
+            for request, parts, refusal in zip(requests, lines, refusals):
+                outcomes = [next(decoded) for _ in parts]
+                refusal = refusal or next((o for o in outcomes if isinstance(o, str)), None)
+                if refusal or not request.text.strip():
+                    results.append(Result(request.text, [_NOTHING], refusal=refusal))
+                else:
+                    merged = [outcome for outcome in outcomes if not isinstance(outcome, str)]
+                    results.append(assemble(request.text, parts, merged, self._codec, search.nbest))
+            return results
 
     def model_inputs(self, requests: Sequence[Request]) -> list[Ids]:
         """What the model itself reads for each request, to score a given translation."""
@@ -70,6 +74,26 @@ class Pipeline:
             if self._merge is None:
                 return sources
             return self._merge.model_inputs(sources, self.divider.divide(sources))
+
+    def _refusal(self, request: Request) -> str | None:
+        return length_refusal(request.text, request.place + 1) if request.ids is None else None
+
+    def _sentences(self, request: Request) -> list[Part]:
+        """fairseq's commands, which bring ids, keep the user's lines as units."""
+        if request.ids is not None or self._trees or self.setup.text.whole_lines:
+            return whole(request)
+        return split(request, self._codec, self.setup.context)
+
+    def _decode(self, requests: Sequence[Request], search: Search) -> list[list[Merged] | str]:
+        """For each sentence its hypotheses, or why it is refused."""
+        sources = [Source(self._with_context(request), request.forced) for request in requests]
+        if self._merge is None:
+            decoded = self.decoder.translate(sources, search)
+            return [[Merged(one, "model") for one in hypotheses] for hypotheses in decoded]
+        divisions = self._divide(requests, [source.ids for source in sources])
+        usable = [Source([]) if d.refusal else source for source, d in zip(sources, divisions)]
+        merged = self._merge.translate(usable, divisions, search)
+        return [division.refusal or hypotheses for division, hypotheses in zip(divisions, merged)]
 
     def _encode(self, request: Request) -> Ids:
         return self._codec.encode(request.text) if request.ids is None else request.ids
@@ -91,13 +115,6 @@ class Pipeline:
         self.setup.runtime.count(UNPARSED, sum(not division.parsed for division in divisions))
         return divisions
 
-    def _result(
-        self, search: Search, request: Request, merged: Sequence[Merged], refusal: str | None
-    ) -> Result:
-        if refusal or not request.text.strip():
-            return Result(request.text, [Alternative("", 0.0, BLANK)], refusal=refusal)
-        hypotheses = [one.hypothesis for one in merged[: search.nbest]]
-        alternatives = [Alternative(self._codec.display(h.ids), h.score, h) for h in hypotheses]
-        best, clauses = alternatives[0], describe_clauses(merged[0], request.text, self._codec)
-        sentence = Sentence(request.text, best.text, best.score, merged[0].route, clauses)
-        return Result(request.text, alternatives, [sentence])
+
+def _gap(request: Request) -> Part:
+    return Part("", Masked(""), Request("", place=request.place))

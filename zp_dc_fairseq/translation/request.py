@@ -10,6 +10,7 @@ import torch
 
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.host.vocabulary import Ids
+from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class RunningText:
 
     def follow(self, request: Request, continues: bool = True) -> Request:
         """`request` with its context. It has none unless it `continues` the line above."""
-        is_blank = not request.text.strip()
+        is_blank = not request.text.strip() or len(request.text) > MAX_LINE_CHARS
         if is_blank or not continues:
             self._earlier.clear()
         in_context = replace(request, context=tuple(self._earlier)) if self._earlier else request

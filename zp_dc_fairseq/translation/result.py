@@ -25,6 +25,9 @@ class Clause:
 
     text: str
     draft: str
+    omitted: bool
+    """Whether the translation seems to leave it out."""
+    repeated: bool
 
 
 @dataclass(frozen=True)
@@ -35,7 +38,7 @@ class Sentence:
     text: str
     score: float
     route: str
-    """What translated it: `model` with no division, `model1` as a fallback, or the merge's name."""
+    """What translated it: `model` with no division, `model1` alone, the merge, or `copied`."""
     clauses: Sequence[Clause] = ()
 
 

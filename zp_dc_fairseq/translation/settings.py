@@ -2,16 +2,27 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass
+
 from zp_dc_fairseq.clauses import settings as dc
 from zp_dc_fairseq.decoding.settings import EngineSettings, Search
 from zp_dc_fairseq.host.settings import HostSettings
-from zp_dc_fairseq.settings import declared
+from zp_dc_fairseq.settings import declared, setting
 from zp_dc_fairseq.zero_pronoun import settings as zp
 
-_TRAINING_ONLY = ("nbest", "init", "require_cache", "dataset_impl")
+
+@dataclass(frozen=True)
+class TextSettings:
+    whole_lines: bool = setting(
+        False, "give the model each line as it is, with no split into sentences"
+    )
+
+
+_TRAINING_ONLY = ("nbest", "hide", "init", "require_cache", "dataset_impl")
 
 TRANSLATION = {
-    "search": [*declared(Search), *(one for one in declared(zp.Settings) if one.name == "context")],
+    "text": [*declared(TextSettings), *(x for x in declared(zp.Settings) if x.name == "context")],
+    "search": declared(Search),
     "speed": declared(EngineSettings),
     "divide and conquer": [one for one in declared(dc.Settings) if one.name not in _TRAINING_ONLY],
     "your setup": [one for one in declared(HostSettings) if one.name not in _TRAINING_ONLY],

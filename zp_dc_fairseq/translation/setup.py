@@ -22,6 +22,7 @@ from zp_dc_fairseq.host.settings import HostSettings
 from zp_dc_fairseq.host.subword_flags import find_subwords
 from zp_dc_fairseq.settings import Spelling, Values, as_flag, declared, recorded, resolve
 from zp_dc_fairseq.storage.cache import cache_folder
+from zp_dc_fairseq.translation.settings import TextSettings
 from zp_dc_fairseq.zero_pronoun import settings as zp
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout
 
@@ -99,6 +100,10 @@ class Setup:
         return replace(settings, parser_model=self._inherited_parser_model(settings))
 
     @functools.cached_property
+    def text(self) -> TextSettings:
+        return resolve(TextSettings, self.given, self.spelling, self.record.settings)
+
+    @functools.cached_property
     def engine(self) -> EngineSettings:
         inherited = dict(self.record.settings)
         # Another engine than the checkpoint's runs in its precision only if it can.
@@ -153,7 +158,7 @@ class Setup:
         """What a checkpoint of this system keeps."""
         record = Record(
             self.task,
-            recorded(self.clauses if self.divides else self.zero_pronoun, self.engine),
+            recorded(self.clauses if self.divides else self.zero_pronoun, self.engine, self.text),
             self.data.languages,
             self.max_source,
             self.data.symbols,

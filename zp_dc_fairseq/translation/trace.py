@@ -10,7 +10,9 @@ from zp_dc_fairseq.translation.result import Result
 
 def trace_line(number: int, result: Result) -> str:
     """JSON, with the keys that docs/formats.md lists. `number` counts from 1."""
-    route = result.sentences[0].route if result.sentences else "blank"
+    # A line's route is that of its most divided sentence.
+    routes = sorted(result.sentences, key=lambda s: (s.route == "copied", -len(s.clauses)))
+    route = routes[0].route if routes else "blank"
     clauses = result.clauses
     pairs = (f"{clause.text} {DRAFT_SEPARATOR} {clause.draft}" for clause in clauses)
     return to_json_line(
@@ -23,5 +25,11 @@ def trace_line(number: int, result: Result) -> str:
             "drafts": [clause.draft for clause in clauses],
             "input": f" {SEGMENT_SEPARATOR} ".join(pairs) if route == "model2" else None,
             "translation": result.text,
+            "sentences": [
+                {"source": sentence.source, "translation": sentence.text, "route": sentence.route}
+                for sentence in result.sentences
+            ],
+            "omitted": [clause.text for clause in clauses if clause.omitted],
+            "repeated": [clause.text for clause in clauses if clause.repeated],
         }
     )

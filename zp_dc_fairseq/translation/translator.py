@@ -9,6 +9,7 @@ from typing import Iterable, Iterator, Sequence
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.text.language import check_language
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, Arrival, chunks
+from zp_dc_fairseq.text.verbatim import mask
 from zp_dc_fairseq.translation.loading import System
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.request import Request, RunningText
@@ -75,17 +76,24 @@ class Translator:
         return results
 
     def stream(
-        self, arrivals: Iterable[Arrival], count: int | None = None
+        self, arrivals: Iterable[Arrival], count: int | None = None, follows: Sequence[int] = ()
     ) -> Iterator[list[Result]]:
-        """Each chunk's results as it arrives. A file of trees must have `count` lines."""
+        """Each chunk's results as it arrives.
+
+        A file of trees must have `count` lines. `follows` says of each line whether the one above
+        is its context; without it, only a blank line starts a new document.
+        """
         if count is not None and self._divider and self._divider.parser:
             self._divider.parser.expect(count)
         running, first = RunningText(self._setup.context), 0
         for lines, last in arrivals:
             if first < _SAMPLE:
                 self._check_language(lines, whole=last and first == 0)
-            numbered = (Request(line, place=place) for place, line in enumerate(lines, first))
-            yield self.pipeline.translate(list(map(running.follow, numbered)), self.search)
+            requests = [
+                running.follow(Request(line, place=place), not follows or bool(follows[place]))
+                for place, line in enumerate(lines, first)
+            ]
+            yield self.pipeline.translate(requests, self.search)
             first += len(lines)
 
     def _requests(
@@ -113,7 +121,8 @@ class Translator:
         if self._divider and self._divider.parser and self._divider.parser.english_only:
             language = "en"
         check_language(sample, language, "The input", whole)
-        unknown = self._setup.codec.unknown_share(sample)
+        codec = self._setup.codec
+        unknown = codec.unknown_share([mask(line, codec.can_read).text for line in sample])
         if unknown > _MAX_UNKNOWN:
             logger.warning(
                 "The model does not know %.0f%% of the input. Is it %s, tokenised as in training?",

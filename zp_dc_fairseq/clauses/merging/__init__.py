@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 MERGES = {
     "model2": "a model that clause_reorder trained reorders and edits them",
+    "guided": "the model at --path translates the whole sentence, rewarded for using its drafts",
     "concat": "the model at --path translates the segments, and they are joined",
 }
 

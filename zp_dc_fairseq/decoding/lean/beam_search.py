@@ -17,7 +17,6 @@ from zp_dc_fairseq.host.ngrams import block_repeats
 
 # Finished sentences stay in the batch until they are this share of it: removing them is a copy.
 _IDLE_SHARE = 0.12
-EXEMPT = True
 
 
 class BeamSearch:
@@ -91,7 +90,7 @@ class BeamSearch:
         log_probs[:, :, self._pad] = -math.inf
         log_probs[:, :, self._vocabulary_size :] = -math.inf
         size = self._search.no_repeat_ngram_size
-        if self._rewards and size and EXEMPT:
+        if self._rewards and size:
             repeatable = self._rewards.repeatable()
             kept = log_probs.gather(2, repeatable)
             block_repeats(self._tokens, log_probs, size).scatter_(2, repeatable, kept)

@@ -20,17 +20,17 @@ class Rewards:
     ) -> None:
         # Padding after each draft ends any run.
         tokens = [[t for draft in guide.drafts for t in (*draft, pad)] or [pad] for guide in guides]
-        worth = [[w for draft in guide.rewards for w in (*draft, 0.0)] or [0.0] for guide in guides]
         self._eos = eos
-        self._tokens = _padded(tokens, pad).to(device)[:, None].expand(-1, beam, -1)
-        self._unpaid = _padded(worth, 0.0).to(device)[:, None].repeat(1, beam, 1)
+        padded = pad_sequence([torch.tensor(row) for row in tokens], True, pad).to(device)
+        self._tokens = padded[:, None].expand(-1, beam, -1)
+        rows = [[g.draft_reward, g.run_bonus, g.length, g.length_reward] for g in guides]
+        draft_reward, self._run_bonus, self._length, self._length_reward = torch.tensor(
+            rows, device=device, dtype=torch.float
+        )[:, :, None].unbind(1)
+        self._unpaid = (self._tokens != pad) * draft_reward[:, :, None]
         """What each draft token is still worth to each hypothesis."""
         self._runs = torch.zeros_like(self._unpaid)
         """How many of the tokens before it the hypothesis has just written."""
-        rows = [[guide.run_bonus, guide.length, guide.length_reward] for guide in guides]
-        self._run_bonus, self._length, self._length_reward = torch.tensor(
-            rows, device=device, dtype=torch.float
-        )[:, :, None].unbind(1)
         self.earned = torch.zeros(len(guides), beam, device=device)
         """Each hypothesis's rewards so far."""
 
@@ -70,7 +70,3 @@ class Rewards:
 
     def _for_length(self, step: int) -> torch.Tensor:
         return self._length_reward * (self._length - step).clamp(0, 1)
-
-
-def _padded(rows: Sequence[Sequence[float]], value: float) -> torch.Tensor:
-    return pad_sequence([torch.tensor(row) for row in rows], True, value)
