@@ -106,11 +106,13 @@ def _faulty_lines(comparison: Comparison, index: int) -> Iterator[str]:
     if not lines:
         yield "<p>Nowhere.</p>"
         return
-    yield f"<details{'' if len(lines) > _EXAMPLES else ' open'}><summary>Lines: {len(lines):,}</summary>"
+    folded = "" if len(lines) > _EXAMPLES else " open"
+    yield f"<details{folded}><summary>Lines: {len(lines):,}</summary>"
     for line in lines:
         source, output = comparison.sources[line.line - 1], comparison.outputs[index][line.line - 1]
         yield (
-            f"<table class=example><tr><th>line {line.line}</th><td>{_marked(source, line)}</td></tr>"
+            f"<table class=example><tr><th>line {line.line}</th>"
+            f"<td>{_marked(source, line)}</td></tr>"
             f"<tr><th>{escape(system.name)}</th><td>{escape(output)}</td></tr></table>"
         )
     yield "</details>"

@@ -11,7 +11,7 @@ from typing import Sequence
 from zp_dc_fairseq.clauses.divider import Divider
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.clauses.merging import merge_class
-from zp_dc_fairseq.clauses.merging.base import Merged
+from zp_dc_fairseq.clauses.merging.base import BaseMerge, Merged
 from zp_dc_fairseq.decoding.decoder import BLANK, Decoder
 from zp_dc_fairseq.decoding.engine import Source
 from zp_dc_fairseq.decoding.settings import Search
@@ -36,9 +36,9 @@ class Pipeline:
         self.setup, self._codec, self._trees = setup, setup.codec, trees
         name = "model 2" if setup.has_model2 else "the model"
         self.decoder = Decoder(ensemble, setup.codec, setup.runtime, name, setup.max_source)
-        self._merge = None
+        self.merge: BaseMerge | None = None
         if setup.divides:
-            self._merge = merge_class(setup.clauses.merge)(self.decoder, setup.drafter)
+            self.merge = merge_class(setup.clauses.merge)(self.decoder, setup.drafter)
         self._turn = threading.Lock()
 
     @functools.cached_property
@@ -71,9 +71,9 @@ class Pipeline:
         """What the model itself reads for each request, to score a given translation."""
         with self._turn:
             sources = [self._with_context(request) for request in requests]
-            if self._merge is None:
+            if self.merge is None:
                 return sources
-            return self._merge.model_inputs(sources, self.divider.divide(sources))
+            return self.merge.model_inputs(sources, self.divider.divide(sources))
 
     def _refusal(self, request: Request) -> str | None:
         return length_refusal(request.text, request.place + 1) if request.ids is None else None
@@ -87,12 +87,12 @@ class Pipeline:
     def _decode(self, requests: Sequence[Request], search: Search) -> list[list[Merged] | str]:
         """For each sentence its hypotheses, or why it is refused."""
         sources = [Source(self._with_context(request), request.forced) for request in requests]
-        if self._merge is None:
+        if self.merge is None:
             decoded = self.decoder.translate(sources, search)
             return [[Merged(one, "model") for one in hypotheses] for hypotheses in decoded]
         divisions = self._divide(requests, [source.ids for source in sources])
         usable = [Source([]) if d.refusal else source for source, d in zip(sources, divisions)]
-        merged = self._merge.translate(usable, divisions, search)
+        merged = self.merge.translate(usable, divisions, search)
         return [division.refusal or hypotheses for division, hypotheses in zip(divisions, merged)]
 
     def _encode(self, request: Request) -> Ids:

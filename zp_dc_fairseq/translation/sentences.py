@@ -32,7 +32,7 @@ def whole(request: Request) -> list[Part]:
 
 
 def split(request: Request, codec: Codec, context: int) -> list[Part]:
-    """The line's sentences, each with up to `context` sentences before it. A blank line has none."""
+    """The line's sentences, each with up to `context` sentences before it; none if it is blank."""
 
     def sentences(line: str) -> list[tuple[str, Masked]]:
         texts = split_sentences(line, codec.languages[SOURCE]) if line.strip() else []

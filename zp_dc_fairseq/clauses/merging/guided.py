@@ -50,14 +50,14 @@ class Merge(BaseMerge):
         lines = [
             line
             for line, (source, division) in enumerate(zip(sources, divisions))
-            if division.segments
-            and (len(division.segments) > 1 or len(source.ids) >= LONG)
-            and len(source.ids) <= self.decoder.max_source
+            if is_guided(source, division) and len(source.ids) <= self.decoder.max_source
         ]
         segments = [segment for line in lines for segment in divisions[line].segments]
-        drafted = iter(self._draft(segments, search))
+        drafted = iter(self.draft(segments, search))
         drafts = [[next(drafted) for _ in divisions[line].segments] for line in lines]
-        guided = [Source(sources[line].ids, guide=guide(own)) for line, own in zip(lines, drafts)]
+        guided = [
+            self.steer(sources[line], line_drafts) for line, line_drafts in zip(lines, drafts)
+        ]
 
         results: list[list[Merged]] = [[] for _ in sources]
         decoded = self.decoder.translate(guided, without_repeats(search))
@@ -71,7 +71,11 @@ class Merge(BaseMerge):
             results[line] = [Merged(hypothesis, "model1") for hypothesis in hypotheses]
         return results
 
-    def _draft(self, segments: Sequence[Ids], search: Search) -> list[Hypothesis]:
+    def steer(self, source: Source, drafts: Sequence[Hypothesis]) -> Source:
+        """The source, with the guide that its drafts make."""
+        return source._replace(guide=guide(drafts))
+
+    def draft(self, segments: Sequence[Ids], search: Search) -> list[Hypothesis]:
         """With the user's length penalty, since the drafts set the translation's length."""
         search = Search(self.drafter.settings.beam, search.lenpen, default_limit=draft_limit)
         drafts: dict[int, Hypothesis] = {}
@@ -82,6 +86,11 @@ class Merge(BaseMerge):
             decoded = self.decoder.translate(sources, replace(search, no_repeat_ngram_size=size))
             drafts.update(zip(places, (hypotheses[0] for hypotheses in decoded)))
         return [_with_mean_score(drafts[i], search.lenpen) for i in range(len(segments))]
+
+
+def is_guided(source: Source, division: Division) -> bool:
+    """Short sentences, which have no segments, and single clauses take the plain search."""
+    return len(division.segments) > 1 or (bool(division.segments) and len(source.ids) >= LONG)
 
 
 def guide(drafts: Sequence[Hypothesis]) -> Guide:
