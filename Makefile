@@ -1,6 +1,7 @@
 # Each target builds what it needs, into .venv. The pinned environment is for Python 3.11 or 3.12.
 PYTHON ?= python3
 DATA_DIR ?= ../shared/data
+MODELS ?= ../shared/models/reference
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPACY_MODEL := $(CURDIR)/.venv/spacy/en_core_web_sm/en_core_web_sm-3.8.0
@@ -23,7 +24,8 @@ test-hosts:
 	bash tests/hosts.sh $(ARGS)
 
 bench: .venv/installed-dev
-	$(BIN)/python benchmarks/speed.py --data-dir $(DATA_DIR) --spacy-model $(SPACY_MODEL) $(ARGS)
+	$(BIN)/python benchmarks/speed.py --data-dir $(DATA_DIR) --models $(MODELS) \
+		--spacy-model $(SPACY_MODEL) $(ARGS)
 
 # fairseq is built from source. Without isolation it builds against this torch, not a second one.
 .venv/installed: constraints.txt setup.py

@@ -48,7 +48,7 @@ def test_the_three_ways_to_translate_agree_on_any_text(data, model2, tmp_path):
         "Fish.",
         TWO,
     ]
-    done, trace = translate(data, model2, lines, tmp_path)
+    done, trace = translate(data, model2, lines, tmp_path, "--whole-lines")
     assert [bool(line) for line in done.lines] == [bool(line.strip()) for line in lines]
     routes = "model2 blank model2 model1 blank model2 model1 model2 model2"
     assert [entry["route"] for entry in trace] == routes.split()

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Iterator
 
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER
-from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.text.lines import chunks, read_lines
 from zp_dc_fairseq.workflows.commands import run_command
-from zp_dc_fairseq.workflows.sample import write_sample
+from zp_dc_fairseq.workflows.sample import CLAUSE, write_sample
 
 TINY_MODEL = (
     "--arch transformer --share-all-embeddings --encoder-layers 2 --decoder-layers 2 "
@@ -39,6 +39,7 @@ class Demo:
         self._run(f"zp-dc prepare -s ja -t en {splits} --vocab-size 220 --out data")
         yield from self._zero_pronouns()
         yield from self._divide_and_conquer()
+        yield from self._long_input()
         yield f"\n{_CAVEAT}"
 
     def _zero_pronouns(self) -> Iterator[str]:
@@ -85,6 +86,30 @@ class Demo:
             yield f"  merged     {trace['translation']}\n  reference  {reference}"
         exact = sum(trace["translation"] == reference for trace, reference in divided)
         yield f"\n{exact} of {len(divided)} such translations equal their reference."
+
+    def _long_input(self) -> Iterator[str]:
+        yield "\n== Long input, with model 1 alone ==\n"
+        english, japanese = self._lines("sample/test.en"), self._lines("sample/test.ja")
+        # A pronoun's sentence has several right translations; these have one.
+        pairs = [pair for pair in zip(english, japanese) if pair[0].startswith("The ")]
+        groups = [list(zip(*group)) for group in chunks(pairs, 3) if len(group) == 3]
+        paragraphs = [" ".join(sources) for sources, _ in groups]
+        references = ["".join(targets) for _, targets in groups]
+        (self._folder / "paragraphs.en").write_text("\n".join(paragraphs) + "\n", encoding="utf-8")
+        command = "zp-dc translate data paragraphs.en --path model1/checkpoint_last.pt --cpu"
+        plain, ours = (
+            self._run(command, flag).split("\n") for flag in ("--whole-lines", "--merge=guided")
+        )
+        yield "The first held-out paragraph (zp-dc translate):"
+        yield f"\n  source          {paragraphs[0]}\n  --whole-lines   {plain[0]}"
+        yield f"  --merge guided  {ours[0]}\n  reference       {references[0]}\n"
+        for name, lines in (("Plain search over the whole line", plain), ("Ours", ours)):
+            kept = [
+                clause in line
+                for line, reference in zip(lines, references)
+                for clause in CLAUSE.findall(reference)
+            ]
+            yield f"{name} keeps {sum(kept)} of the paragraphs' {len(kept)} clauses."
 
     def _train(self, name: str, flags: str, updates: int) -> str:
         command = f"fairseq-train data {flags} --max-update {updates} --save-dir {name}"

@@ -7,6 +7,7 @@ paper. Those of the other have two clauses, whose order may differ between the l
 from __future__ import annotations
 
 import random
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,6 +45,8 @@ _PRONOUNS = {"I": ("私", "僕"), "you": ("あなた", "君"), "we": ("私たち
 _ENDINGS = {"I": "たいな。", "you": "ますよね。", "we": "ましょう。"}
 _CUED = 0.5
 """How often the ending is the subject's own; otherwise it is any of the three."""
+CLAUSE = re.compile(rf"(?:{'|'.join(_PEOPLE.values())})が\w+?を\w+?[ただ]")
+"""A clause about a person, in the Japanese."""
 _LINKS = [
     ("{0}, but {1}.", "{0}が、{1}。"),
     ("{0} because {1}.", "{1}ので、{0}。"),

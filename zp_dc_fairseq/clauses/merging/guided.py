@@ -52,9 +52,7 @@ class Merge(BaseMerge):
             for line, (source, division) in enumerate(zip(sources, divisions))
             if is_guided(source, division) and len(source.ids) <= self.decoder.max_source
         ]
-        segments = [segment for line in lines for segment in divisions[line].segments]
-        drafted = iter(self.draft(segments, search))
-        drafts = [[next(drafted) for _ in divisions[line].segments] for line in lines]
+        drafts = self.drafts([sources[i] for i in lines], [divisions[i] for i in lines], search)
         guided = [
             self.steer(sources[line], line_drafts) for line, line_drafts in zip(lines, drafts)
         ]
@@ -70,6 +68,13 @@ class Merge(BaseMerge):
         ):
             results[line] = [Merged(hypothesis, "model1") for hypothesis in hypotheses]
         return results
+
+    def drafts(
+        self, sources: Sequence[Source], divisions: Sequence[Division], search: Search
+    ) -> list[list[Hypothesis]]:
+        """For each source, the drafts that are to guide it."""
+        drafted = iter(self.draft([s for division in divisions for s in division.segments], search))
+        return [[next(drafted) for _ in division.segments] for division in divisions]
 
     def steer(self, source: Source, drafts: Sequence[Hypothesis]) -> Source:
         """The source, with the guide that its drafts make."""
