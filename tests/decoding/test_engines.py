@@ -16,7 +16,10 @@ from zp_dc_fairseq.decoding.batching import length_batches, map_batches
 from zp_dc_fairseq.decoding.ctranslate2_engine import explaining_device_errors
 from zp_dc_fairseq.decoding.engine import Source, Unsupported
 from zp_dc_fairseq.decoding.fairseq_engine import FairseqEngine
+from zp_dc_fairseq.decoding.lean import engine as lean
+from zp_dc_fairseq.decoding.lean.beam_search import BeamSearch
 from zp_dc_fairseq.decoding.lean.engine import LeanEngine
+from zp_dc_fairseq.decoding.lean.transformer import Transformer
 from zp_dc_fairseq.decoding.scoring import score_candidates
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
@@ -103,6 +106,18 @@ def test_the_oracle_agrees_on_an_ensemble_and_on_several_cores(data, trained):
         assert (torch.get_num_threads(), counts) == (2, [2])
     finally:
         torch.set_num_threads(1)
+
+
+@torch.no_grad()
+def test_stragglers_that_start_again_get_the_same_translations(trained, monkeypatch):
+    ensemble, sources = trained
+    given_up = BeamSearch(
+        [Transformer(ensemble.models[0], False)], ensemble, sources, Search()
+    ).run(stragglers=len(sources))
+    assert None in given_up and any(given_up)
+    monkeypatch.setattr(lean, "_MANY_BATCHES", 0)
+    monkeypatch.setattr(lean, "_STRAGGLER_SHARE", 1)
+    assert_same(ensemble, sources, Search())
 
 
 def test_an_option_that_the_lean_engine_overlooks_is_noticed(data):

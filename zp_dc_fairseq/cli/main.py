@@ -45,7 +45,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         epilog="example: zp-dc demo",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    for name in COMMANDS:
+    for name in argv[:1] if set(argv[:1]) & set(COMMANDS) else COMMANDS:  # each is an import
         commands.add_parser(name, help=str(_module(name).__doc__).split("\n")[0])
     # The command parses the rest itself: a subparser would not take FILE after an option.
     name = parser.parse_args(argv[:1]).command

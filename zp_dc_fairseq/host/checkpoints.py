@@ -91,6 +91,10 @@ class Checkpoint:
         state = {**self.state, "args": None, "model": weights, "task_state": {}}
         with torch.random.fork_rng(devices=[]):
             built, _ = checkpoint_utils.load_model_ensemble([self.path], task=task, state=state)
+        for module in built[0].modules():
+            if hasattr(module, "skip_embed_dim_check"):
+                # fairseq's own attention, then: torch's takes a third of a second to import.
+                module.skip_embed_dim_check = True
         return built[0].eval()
 
 

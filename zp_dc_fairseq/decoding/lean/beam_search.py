@@ -17,6 +17,7 @@ from zp_dc_fairseq.host.ngrams import block_repeats
 
 # Finished sentences stay in the batch until they are this share of it: removing them is a copy.
 _IDLE_SHARE = 0.12
+_PATIENCE = 10
 
 
 class BeamSearch:
@@ -52,14 +53,23 @@ class BeamSearch:
             guides = [source.guide or Guide() for source in sources]
             self._rewards = Rewards(guides, beam, self._pad, self._eos, tokens.device)
 
-    def run(self) -> list[list[Hypothesis]]:
-        """Each sentence's `nbest` hypotheses, best first."""
-        step = 0
-        while self._unfinished:
+    def run(self, stragglers: int = 0) -> list[list[Hypothesis] | None]:
+        """Each sentence's `nbest` hypotheses, best first.
+
+        Up to `stragglers` sentences that go on long after the others are given up, and get None.
+        """
+        step = alone = 0
+        while self._unfinished and alone < _PATIENCE:
             self._step(step)
             step += 1
+            few = len(self._unfinished) <= stragglers
+            if few and any(self._limits[i] > 2 * step for i in self._unfinished):
+                alone += 1
         ranked = (sorted(ended, key=lambda entry: -entry[0]) for ended in self._finished)
-        return [[hypothesis for _, hypothesis in ended[: self._search.nbest]] for ended in ranked]
+        return [
+            None if i in self._unfinished else [entry[1] for entry in ended[: self._search.nbest]]
+            for i, ended in enumerate(ranked)
+        ]
 
     def _step(self, step: int) -> None:
         log_probs = self._state.next_log_probs(self._tokens[:, :, -1], step)

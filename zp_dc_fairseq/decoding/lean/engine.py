@@ -17,6 +17,7 @@ from zp_dc_fairseq.host.vocabulary import Ids
 
 # The scores of more hypotheses than this outgrow a CPU's cache, and it runs slower.
 _CPU_HYPOTHESES = 384
+_MANY_BATCHES, _STRAGGLER_SHARE = 6, 0.07
 
 
 class LeanEngine:
@@ -31,10 +32,23 @@ class LeanEngine:
             self._transformers = [Transformer(model, int8=True) for model in ensemble.models]
 
     def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
+        # A sentence that loops would go on alone, at a whole batch's overhead for each step. In a
+        # large job it is cheaper to start all such sentences again, together.
+        is_large = len(sources) * search.beam > _MANY_BATCHES * _CPU_HYPOTHESES
+        results = self._search(sources, search, _STRAGGLER_SHARE if is_large else 0)
+        given_up = [source for source, result in zip(sources, results) if result is None]
+        again = iter(self._search(given_up, search, 0))
+        results = [next(again) if result is None else result for result in results]
+        return [hypotheses or [] for hypotheses in results]
+
+    def _search(
+        self, sources: Sequence[Source], search: Search, straggler_share: float
+    ) -> list[list[Hypothesis] | None]:
         @torch.inference_mode()
-        def run(batch: list[int]) -> list[list[Hypothesis]]:
+        def run(batch: list[int]) -> list[list[Hypothesis] | None]:
             chosen = [sources[i] for i in batch]
-            return BeamSearch(self._transformers, self._ensemble, chosen, search).run()
+            beam_search = BeamSearch(self._transformers, self._ensemble, chosen, search)
+            return beam_search.run(int(straggler_share * len(batch)))
 
         workers = worker_count(self._ensemble.device)
         max_size = None
