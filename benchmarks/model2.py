@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Sequence
 
 from by_length import System, measure, print_tables, spread
-from small_model import MODEL, decaying, run, save_result, train
+from small_model import FAST_KERNELS, MODEL, decaying, run, save_result, train
 
 from zp_dc_fairseq.hooks import mend_host
 
@@ -25,8 +25,7 @@ from zp_dc_fairseq.decoding.engine import Hypothesis, Source  # noqa: E402
 from zp_dc_fairseq.decoding.settings import Search  # noqa: E402
 from zp_dc_fairseq.text.corpus import read_corpus  # noqa: E402
 
-PAIRS, DEV, UPDATES, RATE = 24_000, 1000, 1000, 0.0007
-FAST_KERNELS = str(Path(__file__).with_name("cpu_kernels"))
+PAIRS, DEV, UPDATES, RATE = 24_000, 1000, 600, 0.0007
 
 
 class OtherDrafts(model2.Merge):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import sys
 from pathlib import Path
@@ -10,7 +9,6 @@ from typing import Any, Callable, Sequence
 
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.storage.atomic import atomic_file
-from zp_dc_fairseq.storage.locks import lock
 from zp_dc_fairseq.workflows.commands import run_command
 
 RESULTS = Path(__file__).with_name("results")
@@ -23,8 +21,9 @@ MODEL = (
     "--max-tokens 2000 --required-batch-size-multiple 1 --num-workers 0 --no-epoch-checkpoints "
     "--save-interval-updates 1000 --keep-interval-updates 1 --log-format simple --log-interval 50"
 ).split()
+BSD_TRAINING = ("bsd/train_docs.json", "bsd/train_scattered.json")
+FAST_KERNELS = str(Path(__file__).with_name("cpu_kernels"))
 FROM_SCRATCH = "--lr 0.002 --warmup-updates 400".split()
-FINE_TUNING = "--lr 0.0005 --warmup-updates 50 --validate-interval 100 --save-interval 100".split()
 
 
 def run(work: Path, *command: str | Path, **environment: str) -> str:
@@ -75,13 +74,11 @@ def decaying(rate: float, updates: int) -> list[str]:
     return f"--lr-scheduler polynomial_decay {schedule} --validate-interval 100".split()
 
 
-def turn(folder: Path, wait: bool = True) -> Any:
-    return lock(Path(f"{folder}.lock"), "Give another --work folder.", wait)
+def prepare(out: Path, *flags: str | Path) -> None:
+    if not out.exists():
+        run(out.parent, "zp-dc", "prepare", "-s", "ja", "-t", "en", "--out", out, *flags)
 
 
-def share(jobs: dict[Path, Callable[[], object]]) -> None:
-    """Run each folder's job. Copies of a script take the free jobs, then wait for the others."""
-    for wait in (False, True):
-        for folder, job in jobs.items():
-            with contextlib.suppress(TimeoutError), turn(folder, wait):
-                job()
+def same_vocabulary(data: Path) -> list[str | Path]:
+    model, dictionary = data / "sentencepiece.bpe.model", data / "dict.ja.txt"
+    return ["--sentencepiece-model", model, "--srcdict", dictionary]

@@ -15,14 +15,16 @@ from pathlib import Path
 from typing import Any, Callable, Iterator
 
 from small_model import (
+    BSD_TRAINING,
     FROM_SCRATCH,
     MODEL,
     RESULTS,
+    prepare,
     print_markdown,
+    same_vocabulary,
     save_result,
     train,
 )
-from zp_base import BSD_TRAINING, prepare, same_vocabulary
 
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.text.corpus import read_corpus

@@ -60,7 +60,7 @@ class LaidOut(fairseq_data.FairseqDataset):
         division = self.division(index)
         if self._hide:
             # By the index alone, so that workers and a resumed run agree; and at the same length
-            chance = random.Random(index * _MAX_RANKS + self._rank)
+            chance = random.Random(int(index) * _MAX_RANKS + self._rank)
             division.segments = [
                 [self._unk] * len(segment) if chance.random() < self._hide else segment
                 for segment in division.segments

@@ -32,7 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", metavar="OUT.json", help="write all figures and per-item scores")
     parser.add_argument("--no-control", action="store_true", help="skip it, in half the time")
     arguments.add_encoding(parser)
-    names = "context model1 parser parser_model engine"
+    names = "resolver context model1 parser parser_model engine"
     settings = flags.only((one for group in TRANSLATION.values() for one in group), names)
     flags.add_settings(parser, {"the system": settings, "your setup": TRANSLATION["your setup"]})
 

@@ -11,23 +11,24 @@ from zp_dc_fairseq.clauses.dataset import Model2Pairs, SourcesWithDrafts
 from zp_dc_fairseq.clauses.merging.base import no_model2
 from zp_dc_fairseq.clauses.settings import FORMAT_1, PREFIX, TASK, Settings
 from zp_dc_fairseq.clauses.warm_start import grow_vocabulary, start_from_model1
-from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.decoding.settings import EngineSettings, Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import Checkpoint, before_loading
 from zp_dc_fairseq.host.datasets import Part
 from zp_dc_fairseq.host.types import FairseqDataset, FairseqModel
-from zp_dc_fairseq.settings import Values
+from zp_dc_fairseq.settings import Values, declared
 from zp_dc_fairseq.tasks.config import task_config
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
 
-ClauseReorderConfig = task_config("ClauseReorderConfig", __name__, PREFIX, Settings)
+SETTINGS = declared(Settings, EngineSettings)
+ClauseReorderConfig = task_config("ClauseReorderConfig", __name__, PREFIX, SETTINGS)
 
 
 @register_task(TASK, dataclass=ClauseReorderConfig)
 class ClauseReorderTask(PluginTask):
     """Model 1 translates each clause; this task's model reorders and edits the drafts."""
 
-    NAME, PREFIX, SETTINGS = TASK, PREFIX, Settings
+    NAME, PREFIX, SETTINGS = TASK, PREFIX, SETTINGS
 
     def prepare_dictionaries(self, from_checkpoint: bool) -> None:
         if self.setup.has_model2:

@@ -4,12 +4,11 @@
 from argparse import Namespace
 from dataclasses import dataclass, field, make_dataclass
 from functools import partial
-from typing import Optional
+from typing import Optional, Sequence
 
 from fairseq.tasks.translation import TranslationConfig
 from omegaconf import II
 
-from zp_dc_fairseq.decoding.settings import EngineSettings
 from zp_dc_fairseq.host.codec import tokenizer_flags
 from zp_dc_fairseq.host.data_folder import DataFolder
 from zp_dc_fairseq.host.settings import HostSettings
@@ -56,22 +55,22 @@ class PluginConfig(TranslationConfig):
         return config
 
 
-def task_config(name: str, module: str, prefix: str, group: type) -> type:
-    """The config class `name` of `module`, with a flag for each of the group's and the engine's."""
+def task_config(name: str, module: str, prefix: str, settings: Sequence[Setting]) -> type:
+    """The config class `name` of `module`, with a flag for each of the settings."""
     flags = [
         (f"{prefix}_{one.field}", bool if one.type is bool else Optional[one.type], _flag(one))
-        for one in declared(group, EngineSettings)
+        for one in settings
     ]
     config = make_dataclass(name, flags, bases=(PluginConfig,))
     config.__module__ = module  # so that it can be pickled
     return config
 
 
-def read_setup(cfg: FairseqConfig, task: str, prefix: str, group: type, data: DataFolder) -> Setup:
+def read_setup(
+    cfg: FairseqConfig, task: str, prefix: str, settings: Sequence[Setting], data: DataFolder
+) -> Setup:
     """What the flags say, before any checkpoint is known."""
-    given = {
-        one.name: getattr(cfg, f"{prefix}_{one.field}") for one in declared(group, EngineSettings)
-    }
+    given = {one.name: getattr(cfg, f"{prefix}_{one.field}") for one in settings}
     # Reading an unset path from the config itself would raise an error.
     subwords = getattr(cfg.subword_flags, "_content", cfg.subword_flags) or {}
     texts = {name: str(value) for name, value in subwords.items()}

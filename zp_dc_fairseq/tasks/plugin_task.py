@@ -36,17 +36,19 @@ from zp_dc_fairseq.host.types import (
     FairseqTask,
     FairseqTokenizer,
 )
+from zp_dc_fairseq.settings import Setting
 from zp_dc_fairseq.tasks.config import read_setup
-from zp_dc_fairseq.tasks.generator import Generator
+from zp_dc_fairseq.tasks.generator import Generator, mark_restored
 from zp_dc_fairseq.text.language import check_language
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.request import Request, RunningText
+from zp_dc_fairseq.translation.restoring import restore
 
 
 class PluginTask(TranslationTask):
     NAME: ClassVar[str]
     PREFIX: ClassVar[str]
-    SETTINGS: ClassVar[type]
+    SETTINGS: ClassVar[Sequence[Setting]]
 
     def __init__(
         self, cfg: FairseqConfig, src_dict: FairseqDictionary, tgt_dict: FairseqDictionary
@@ -201,16 +203,18 @@ class PluginTask(TranslationTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[torch.Tensor], list[int]]:
-        """Only tokens reach the generator from here, so each line's context goes with them."""
+        """Only tokens reach the generator from here, so they are restored and laid out now."""
         setup, source = self.setup, self.setup.codec.source
         check_language(lines, setup.data.languages[0], "The input", whole=False)
-        self._typed = self._typed or RunningText(setup.context)
+        self._typed = self._typed or RunningText(setup.context_size)
+        sentences = (source.lookup(encode_fn(line).split()) for line in lines)
+        requests = [self._typed.follow(Request(source.decode(ids), ids)) for ids in sentences]
         tokens = []
-        for line in lines:
-            ids = source.lookup(encode_fn(line).split())
-            request = self._typed.follow(Request(source.decode(ids), ids))
+        for request in restore(requests, setup.resolver, setup.codec):
             context = [earlier.ids or [] for earlier in request.context]
-            tokens.append(torch.tensor([*setup.context_layout.lay_out(context, ids), source.eos]))
+            ids = setup.context_layout.lay_out(context, request.ids or [])
+            ids = mark_restored(ids, source) if setup.resolver else ids
+            tokens.append(torch.tensor([*ids, source.eos]))
         return tokens, [len(row) for row in tokens]
 
     def build_dataset_for_inference(

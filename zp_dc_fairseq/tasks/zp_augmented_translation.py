@@ -6,25 +6,30 @@ from typing import Sequence
 
 from fairseq.tasks import register_task
 
-from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, joined, stop_workers
+from zp_dc_fairseq.decoding.settings import EngineSettings
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.host.datasets import Pairs, Part, joined, stop_workers
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqDataset, FairseqIterator, FairseqModel
+from zp_dc_fairseq.settings import declared
 from zp_dc_fairseq.tasks.config import task_config
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
-from zp_dc_fairseq.zero_pronoun.context import in_context
+from zp_dc_fairseq.translation.settings import TextSettings
+from zp_dc_fairseq.zero_pronoun.context import SourcesInDocuments, in_context
 from zp_dc_fairseq.zero_pronoun.dropouts import parse_dropouts, set_dropouts
 from zp_dc_fairseq.zero_pronoun.dropping.dataset import AugmentedPairs
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 from zp_dc_fairseq.zero_pronoun.settings import PREFIX, TASK, Settings
 
-ZeroPronounConfig = task_config("ZeroPronounConfig", __name__, PREFIX, Settings)
+SETTINGS = [x for x in declared(Settings, EngineSettings, TextSettings) if x.name != "whole_lines"]
+ZeroPronounConfig = task_config("ZeroPronounConfig", __name__, PREFIX, SETTINGS)
 
 
 @register_task(TASK, dataclass=ZeroPronounConfig)
 class ZeroPronounTask(PluginTask):
     """Translation whose training sources lose their pronouns as they are batched."""
 
-    NAME, PREFIX, SETTINGS = TASK, PREFIX, Settings
+    NAME, PREFIX, SETTINGS = TASK, PREFIX, SETTINGS
     _last_epoch: FairseqIterator = None
 
     def prepare_for_training(self, model: FairseqModel) -> None:
@@ -39,6 +44,10 @@ class ZeroPronounTask(PluginTask):
         return AugmentedPairs(stock, parts, layout, dropper, settings, self.cfg.seed, cache)
 
     def scoring_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
+        if self.setup.given["resolver"]:
+            raise UserError(
+                "--zp-resolver is for translating. To score with it, use contrastive_zp --resolver."
+            )
         if not self.setup.context:
             return stock
         layout = self.setup.context_layout
@@ -46,7 +55,9 @@ class ZeroPronounTask(PluginTask):
         return Pairs(stock, joined(sources), stock.tgt)
 
     def decoding_set(self, stock: FairseqDataset, part: Part) -> FairseqDataset:
-        return EveryLine(stock, in_context(part, self.setup.context_layout)[0], stock.tgt)
+        # A 2to1 model cannot do without documents; a resolver reads them if there are any.
+        has_documents = self.setup.context or part.file("docids").exists()
+        return SourcesInDocuments(stock, part, self.setup.context_size if has_documents else 0)
 
     def get_batch_iterator(
         self, dataset: FairseqDataset, *args: FairseqArgument, **kwargs: FairseqArgument

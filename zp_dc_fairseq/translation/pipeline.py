@@ -1,4 +1,4 @@
-"""Request -> sentences -> divide -> decode -> Result. Every command and the API come here."""
+"""Request -> sentences -> restore -> divide -> decode -> Result, for every command and the API."""
 
 from __future__ import annotations
 
@@ -20,6 +20,7 @@ from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.text.lines import length_refusal
 from zp_dc_fairseq.text.verbatim import Masked
 from zp_dc_fairseq.translation.request import Request
+from zp_dc_fairseq.translation.restoring import restore
 from zp_dc_fairseq.translation.result import Alternative, Result
 from zp_dc_fairseq.translation.sentences import Part, assemble, split, whole
 from zp_dc_fairseq.translation.setup import Setup
@@ -39,6 +40,7 @@ class Pipeline:
         self.merge: BaseMerge | None = None
         if setup.divides:
             self.merge = merge_class(setup.clauses.merge)(self.decoder, setup.drafter)
+        self._resolver = setup.resolver
         self._turn = threading.Lock()
 
     @functools.cached_property
@@ -53,11 +55,11 @@ class Pipeline:
             lines = [[] if no else self._sentences(r) for r, no in zip(requests, refusals)]
             if self._trees:  # each line must meet its own tree, a blank one too
                 lines = [parts or [_gap(request)] for parts, request in zip(lines, requests)]
-            decoded = iter(
-                self._decode([part.request for parts in lines for part in parts], search)
-            )
+            sentences = self._restore([part.request for parts in lines for part in parts])
+            restored, decoded = iter(sentences), iter(self._decode(sentences, search))
             results = []
             for request, parts, refusal in zip(requests, lines, refusals):
+                parts = [replace(part, request=next(restored)) for part in parts]
                 outcomes = [next(decoded) for _ in parts]
                 refusal = refusal or next((o for o in outcomes if isinstance(o, str)), None)
                 if refusal or not request.text.strip():
@@ -70,7 +72,7 @@ class Pipeline:
     def model_inputs(self, requests: Sequence[Request]) -> list[Ids]:
         """What the model itself reads for each request, to score a given translation."""
         with self._turn:
-            sources = [self._with_context(request) for request in requests]
+            sources = [self._with_context(request) for request in self._restore(requests)]
             if self.merge is None:
                 return sources
             return self.merge.model_inputs(sources, self.divider.divide(sources))
@@ -82,7 +84,10 @@ class Pipeline:
         """fairseq's commands, which bring ids, keep the user's lines as units."""
         if request.ids is not None or self._trees or self.setup.text.whole_lines:
             return whole(request)
-        return split(request, self._codec, self.setup.context)
+        return split(request, self._codec, self.setup.context_size)
+
+    def _restore(self, requests: Sequence[Request]) -> list[Request]:
+        return restore(requests, self._resolver, self._codec)
 
     def _decode(self, requests: Sequence[Request], search: Search) -> list[list[Merged] | str]:
         """For each sentence its hypotheses, or why it is refused."""

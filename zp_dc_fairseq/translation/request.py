@@ -11,6 +11,7 @@ import torch
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
+from zp_dc_fairseq.zero_pronoun.resolver.utterance import RestoredPronoun
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,10 @@ class Request:
     """The lines before it in its document, oldest first."""
     place: int = 0
     """In its file, counted from 0, for messages and for a file of trees."""
+    pronoun: str | None = None
+    """Its omitted subject, if the caller knows it."""
+    restored: Sequence[RestoredPronoun] | None = None
+    """The pronouns that have been written into `text`; None until that is settled."""
     division: Division | None = None
     """Its segments, and perhaps their drafts, if a cache has them."""
     forced: Mapping[str, torch.Tensor] | None = None

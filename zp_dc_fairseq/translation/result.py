@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Sequence
 
 from zp_dc_fairseq.decoding.engine import Hypothesis
+from zp_dc_fairseq.zero_pronoun.resolver.utterance import RestoredPronoun
 
 
 @dataclass(frozen=True)
@@ -40,6 +41,8 @@ class Sentence:
     route: str
     """What translated it: `model` with no division, `model1` alone, the merge, or `copied`."""
     clauses: Sequence[Clause] = ()
+    pronouns: Sequence[RestoredPronoun] = ()
+    """Those that were written into it before it was translated."""
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,8 @@ class Result:
     def clauses(self) -> list[Clause]:
         """Those of all its sentences."""
         return [clause for sentence in self.sentences for clause in sentence.clauses]
+
+    @property
+    def pronouns(self) -> list[RestoredPronoun]:
+        """Those restored in all its sentences, each with its `role` and `confidence`."""
+        return [pronoun for sentence in self.sentences for pronoun in sentence.pronouns]

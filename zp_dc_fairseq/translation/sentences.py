@@ -14,6 +14,7 @@ from zp_dc_fairseq.text.verbatim import Masked, mask
 from zp_dc_fairseq.translation.clause_texts import describe_clauses
 from zp_dc_fairseq.translation.request import Request, RunningText
 from zp_dc_fairseq.translation.result import Alternative, Result, Sentence
+from zp_dc_fairseq.zero_pronoun.resolver.writing import sentences_of
 
 
 @dataclass(frozen=True)
@@ -40,10 +41,18 @@ def split(request: Request, codec: Codec, context: int) -> list[Part]:
 
     earlier = (masked.text for line in request.context for _, masked in sentences(line.text))
     running, parts = RunningText(context, [Request(text) for text in earlier if text]), []
+    pronoun = request.pronoun
     for source, masked in sentences(request.text):
-        sentence = replace(request, text=masked.text, context=())
+        sentence = replace(request, text=masked.text, context=(), pronoun=pronoun)
+        # A caller's pronoun is for the first sentence that has room for one, or has it already.
+        if pronoun and takes_pronoun(masked.text):
+            pronoun = None
         parts.append(Part(source, masked, running.follow(sentence) if masked.text else sentence))
     return parts
+
+
+def takes_pronoun(text: str) -> bool:
+    return any(sentence.has_clause() for sentence in sentences_of(text))
 
 
 def assemble(
@@ -69,6 +78,7 @@ def assemble(
             best.hypothesis.score,
             best.route if part.masked.text else "copied",
             describe_clauses(best, part.source, codec),
+            part.request.restored or (),
         )
         for part, ranked, (best, *_) in zip(parts, texts, merged)
     ]

@@ -16,6 +16,12 @@ class TextSettings:
     whole_lines: bool = setting(
         False, "give the model each line as it is, with no split into sentences"
     )
+    resolver: str | None = setting(
+        None,
+        "write omitted pronouns in first, with what zp-dc train-resolver made",
+        metavar="FOLDER",
+        recorded=False,
+    )
 
 
 _TRAINING_ONLY = ("nbest", "hide", "init", "require_cache", "dataset_impl")

@@ -22,9 +22,11 @@ from zp_dc_fairseq.host.settings import HostSettings
 from zp_dc_fairseq.host.subword_flags import find_subwords
 from zp_dc_fairseq.settings import Spelling, Values, as_flag, declared, recorded, resolve
 from zp_dc_fairseq.storage.cache import cache_folder
+from zp_dc_fairseq.text.script import is_japanese
 from zp_dc_fairseq.translation.settings import TextSettings
 from zp_dc_fairseq.zero_pronoun import settings as zp
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout
+from zp_dc_fairseq.zero_pronoun.resolver.resolver import Resolver
 
 logger = logging.getLogger(__name__)
 
@@ -135,6 +137,33 @@ class Setup:
     @functools.cached_property
     def drafter(self) -> Drafter:
         return Drafter(self.clauses, self.record, self.data, self.codec, self.runtime)
+
+    @property
+    def resolver_folder(self) -> Path | None:
+        """An export names its own, inside it."""
+        folder = self.text.resolver
+        if not folder:
+            return None
+        return Path(folder) if self.given.get("resolver") else self.data.path / folder
+
+    @functools.cached_property
+    def resolver(self) -> Resolver | None:
+        if self.resolver_folder is None:
+            return None
+        self.check_japanese_source("A resolver")
+        return Resolver.load(self.resolver_folder, self.runtime.device)
+
+    def check_japanese_source(self, feature: str) -> None:
+        if not any(map(is_japanese, self.codec.source.symbols)) or self.codec.japanese_target:
+            raise UserError(
+                f"{feature} is for Japanese sources, and this system translates "
+                f"{' to '.join(self.data.languages)}. Leave it out."
+            )
+
+    @property
+    def context_size(self) -> int:
+        """How many earlier sentences the model or the resolver reads."""
+        return max(self.context, self.resolver.context_size if self.resolver else 0)
 
     @property
     def context(self) -> int:

@@ -29,6 +29,7 @@ def trace_line(number: int, result: Result) -> str:
                 {"source": sentence.source, "translation": sentence.text, "route": sentence.route}
                 for sentence in result.sentences
             ],
+            "pronouns": [pronoun._asdict() for pronoun in result.pronouns],
             "omitted": [clause.text for clause in clauses if clause.omitted],
             "repeated": [clause.text for clause in clauses if clause.repeated],
         }

@@ -51,6 +51,7 @@ class Translator:
         lines: Iterable[str],
         context: Sequence[str] | Sequence[Sequence[str]] | None = None,
         nbest: int = 1,
+        pronouns: Sequence[str | None] | None = None,
     ) -> list[Result]:
         """A `Result` for each line, with its score, alternatives, sentences and clauses.
 
@@ -58,12 +59,19 @@ class Translator:
         :param context: The sentences before the first line. Or, as a list for each line, that
             line's own context; the lines are then independent.
         :param nbest: How many alternatives to give. The beam is widened if it must be.
+        :param pronouns: For each Japanese line, its omitted subject if you know it (I, you, we,
+            they, he or she), or None. It outranks the resolver, and needs none.
         :raises TypeError: If an item is not a string; the message names it.
         :raises UserError: If the text is not in the model's source language.
         """
         if not isinstance(nbest, int) or nbest < 1:
             raise ValueError(f"nbest is {nbest!r}; give 1 or more")
         requests = self._requests(_texts(lines, "lines"), context)
+        if pronouns is not None:
+            self._setup.check_japanese_source("pronouns=")
+            if isinstance(pronouns, str) or len(pronouns) != len(requests):
+                raise ValueError(f"pronouns takes one item for each of the {len(requests)} lines")
+            requests = [replace(r, pronoun=pronoun) for r, pronoun in zip(requests, pronouns)]
         self._check_language([request.text for request in requests], whole=True)
         search = replace(self.search, nbest=nbest, beam=max(self.search.beam, nbest))
         results = [
@@ -85,7 +93,7 @@ class Translator:
         """
         if count is not None and self._divider and self._divider.parser:
             self._divider.parser.expect(count)
-        running, first = RunningText(self._setup.context), 0
+        running, first = RunningText(self._setup.context_size), 0
         for lines, last in arrivals:
             if first < _SAMPLE:
                 self._check_language(lines, whole=last and first == 0)
@@ -105,12 +113,12 @@ class Translator:
         items = [] if context is None else list(context)
         if not any(isinstance(item, (list, tuple)) for item in items):
             earlier = [Request(text) for text in _texts(items, "context")]
-            return list(map(RunningText(self._setup.context, earlier).follow, requests))
+            return list(map(RunningText(self._setup.context_size, earlier).follow, requests))
         if len(items) != len(lines):
             raise ValueError(f"context has {len(items)} lists for {len(lines)} lines")
         contexts = (map(Request, _texts(item, f"context[{i}]")) for i, item in enumerate(items))
         return [
-            RunningText(self._setup.context, list(earlier)).follow(request)
+            RunningText(self._setup.context_size, list(earlier)).follow(request)
             for request, earlier in zip(requests, contexts)
         ]
 

@@ -15,7 +15,7 @@ from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.settings import Values, as_flag, as_keyword, as_task_flag, declared
 from zp_dc_fairseq.translation.loading import read_system
-from zp_dc_fairseq.translation.settings import TRANSLATION, TextSettings
+from zp_dc_fairseq.translation.settings import TRANSLATION
 from zp_dc_fairseq.translation.translator import Translator
 from zp_dc_fairseq.zero_pronoun import settings as zp
 
@@ -47,7 +47,7 @@ class _Parser(argparse.ArgumentParser):
 def _parse(flags: Sequence[str]) -> argparse.Namespace:
     """Only what is given is not None."""
     parser = _Parser(allow_abbrev=False)
-    of_fairseq = [*declared(Search, TextSettings), *TRANSLATION["your setup"]]
+    of_fairseq = [*declared(Search), *TRANSLATION["your setup"]]
     for one in _SETTINGS.values():
         names = [as_task_flag(prefix, one) for prefix in (dc.PREFIX, zp.PREFIX)]
         if one in of_fairseq:

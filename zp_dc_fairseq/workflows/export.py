@@ -27,7 +27,7 @@ from zp_dc_fairseq.translation.loading import read_system
 from zp_dc_fairseq.translation.manifest import Manifest
 from zp_dc_fairseq.translation.setup import Setup
 
-PARSER_FOLDER = "parser"
+PARSER_FOLDER, RESOLVER_FOLDER = "parser", "resolver"
 
 
 def export(
@@ -50,6 +50,9 @@ def export(
             record = replace(record, settings={**record.settings, "parser_model": parser_model})
         elif with_parser_model:
             raise UserError("This system has no parser. Leave --with-parser-model out.")
+        if setup.resolver_folder:
+            shutil.copytree(setup.resolver_folder, folder / RESOLVER_FOLDER)
+            record = replace(record, settings={**record.settings, "resolver": RESOLVER_FOLDER})
         search = {one.field: getattr(system.search, one.field) for one in declared(Search)}
         config = _default_config(setup, record, search)
         if setup.has_model2:

@@ -8,10 +8,13 @@ import numpy as np
 import torch
 from fairseq import data as fairseq_data
 
-from zp_dc_fairseq.host.datasets import Part, ids_of
-from zp_dc_fairseq.host.types import FairseqDataset
+from zp_dc_fairseq.host.datasets import EveryLine, Part, ids_of
+from zp_dc_fairseq.host.types import FairseqArgument, FairseqDataset, FairseqSample
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 from zp_dc_fairseq.text.documents import read_predecessors
+
+CONTEXT = "context"
+"""A batch's key for the sentences before each of its rows."""
 
 
 class ContextLayout:
@@ -35,7 +38,7 @@ class ContextLayout:
         """The context and the sentence that `lay_out` made `ids` of."""
         parts: list[Ids] = [[]]
         for token in ids:
-            if self.sentences and token == self.vocabulary.bos:
+            if token == self.vocabulary.bos:
                 parts.append([])
             else:
                 parts[-1].append(token)
@@ -89,3 +92,22 @@ def in_context(
     depths = context_depths(part, layout.sentences)
     origins = [np.arange(len(part)), *([] if copies is None else [copies.origins])]
     return [WithContext(d, rows, part, depths, layout) for d, rows in zip(datasets, origins)]
+
+
+class SourcesInDocuments(EveryLine):
+    """Sources to decode. They stay as they are, and each batch has their context beside them."""
+
+    def __init__(self, stock: FairseqDataset, part: Part, sentences: int) -> None:
+        super().__init__(stock, stock.src, stock.tgt)
+        self._depths = context_depths(part, sentences) if sentences else None
+
+    def collater(
+        self, samples: FairseqArgument, pad_to_length: FairseqArgument = None
+    ) -> FairseqSample:
+        batch = super().collater(samples, pad_to_length)
+        if batch and self._depths is not None:
+            batch[CONTEXT] = [
+                [ids_of(self.src[i]) for i in range(line - self._depths[line], line)]
+                for line in batch["id"].tolist()
+            ]
+        return batch
