@@ -16,7 +16,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.corpus import read_corpora, read_corpus
+from zp_dc_fairseq.text.corpus import Pair, read_corpora, read_corpus
 from zp_dc_fairseq.workflows import sample
 
 PAIRS = [
@@ -106,7 +106,7 @@ def test_kyoto_keeps_its_documents_and_its_quotes(shared):
     rows = [row.split("\t") for row in gzip.decompress(path.read_bytes()).decode().split("\n")[:-1]]
     expected = [(ja.split(), en.split(), doc, int(number)) for doc, number, en, ja in rows]
     pairs = read_corpus(path, "ja", "en")
-    assert [(ja.split(), en.split(), doc, number) for ja, en, doc, number in pairs] == expected
+    assert [(ja.split(), en.split(), doc, number) for ja, en, doc, number, _ in pairs] == expected
 
 
 @pytest.mark.parametrize("pairs", [PAIRS, MANY], ids=["tiny", "large"])
@@ -133,7 +133,7 @@ def test_kyoto_keeps_its_documents_and_its_quotes(shared):
 )
 def test_isolated_sentences_among_other_columns(save, header, pattern, pairs):
     path = save(header + table(pattern, pairs))
-    assert list(read_corpus(path, "ja", "en")) == [(ja, en, None, None) for ja, en in pairs]
+    assert list(read_corpus(path, "ja", "en")) == [Pair(ja, en) for ja, en in pairs]
     assert texts(path, "en", "ja") == [(en, ja) for ja, en in pairs]
 
 

@@ -42,9 +42,9 @@ def are_documents(name: str, filled: Iterable[bool], min_breaks: int) -> bool:
 def number_blocks(pairs: Iterable[Pair]) -> Iterator[Pair]:
     """Leave blank pairs out, and call the documents between them `#1`, `#2`, ..."""
     block, started = 1, False
-    for source, target, _, _ in pairs:
-        if source or target:
+    for pair in pairs:
+        if pair.source or pair.target:
             started = True
-            yield Pair(source, target, f"#{block}")
+            yield pair._replace(document=f"#{block}")
         elif started:
             block, started = block + 1, False

@@ -36,6 +36,7 @@ _DOCUMENT = re.compile(
 _NUMBER = re.compile(
     "no|number|turn|(sent|sentence|turn|seg|segment)(id|no|number)|sentence|文?番号"
 )
+_SPEAKER = re.compile("(ja|en)?speaker(id|name|ja|en)?|(話|発話|発言)者名?")
 _LABEL = re.compile(r"#|no\.|[^\W\d](?:[^\W\d]|[ ./:()（）-])*(?<!\.)\d?", re.I)
 _MAX_LABEL_CHARS = 30
 
@@ -99,6 +100,10 @@ def document_column(names: Sequence[str]) -> int | None:
 
 def number_column(names: Sequence[str]) -> int | None:
     return _first_match(_NUMBER, names)
+
+
+def speaker_column(names: Sequence[str]) -> int | None:
+    return _first_match(_SPEAKER, names)
 
 
 def may_name_documents(name: str) -> bool:

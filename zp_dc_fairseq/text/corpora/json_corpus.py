@@ -119,6 +119,7 @@ def _turns(scenario: JsonValue, keys: list[str]) -> list[Pair] | None:
                 one_line(turn[keys[1]]),
                 str(scenario["id"]),
                 int(turn["no"]),
+                _cell(turn.get("ja_speaker") or turn.get("en_speaker")).strip() or None,
             )
             for turn in scenario["conversation"]
         ]

@@ -15,6 +15,7 @@ class Pair(NamedTuple):
     document: str | None = None
     number: int | None = None
     """The sentence's place in its document, where the corpus gives one; it may have gaps."""
+    speaker: str | None = None
 
     def follows(self, other: Pair) -> bool:
         """Whether `other`, the pair above, is the sentence just before this one."""

@@ -170,6 +170,7 @@ def _pairs(
     """A blank row gives a pair with no text."""
     broken = _BrokenRows(table, skip_broken_rows)
     count = wordless = 0
+    speakers = header.speaker_column(names)
     for count, (line, cells) in enumerate(rows, 1):
         if not _is_whole(cells, layout.min_width, layout.max_width):
             if _has_text(cells):
@@ -196,7 +197,8 @@ def _pairs(
                 cell = cells[layout.number.place].strip()
                 broken.add(line, f"the sentence number {cell!r} is no integer.", count)
                 continue
-        yield Pair(source, target, document, number)
+        speaker = cells[speakers].strip() if speakers is not None and speakers < len(cells) else ""
+        yield Pair(source, target, document, number, speaker or None)
     broken.finish(count)
     if wordless:
         logger.warning("%s: left out %d row(s) with neither sentence", table.name, wordless)
