@@ -11,6 +11,10 @@ from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.storage.cache import digest_files
 from zp_dc_fairseq.text.spacy_model import load_spacy
 
+SpacyPipeline = Any
+SpacyDoc = Any
+SpacyToken = Any
+
 _RULES_VERSION = 1
 _CLAUSAL = {"ROOT", "ccomp", "xcomp", "advcl", "relcl", "csubj", "csubjpass", "pcomp", "parataxis"}
 _SUBJECTS = {"nsubj", "nsubjpass", "csubj", "csubjpass", "expl"}
@@ -24,19 +28,22 @@ class SpacyParser(EnglishParser):
         self._pipeline()
 
     def identity(self) -> object:
-        folder = Path(self._pipeline().path)
-        files = sorted(f for f in folder.rglob("*") if f.is_file() and f.suffix != ".pyc")
+        files = self.model_files()[1]
         return ["spacy", _RULES_VERSION, require("spacy", "").__version__, digest_files(files)]
+
+    def model_files(self) -> tuple[Path, list[Path]]:
+        folder = Path(self._pipeline().path)
+        return folder, sorted(f for f in folder.rglob("*") if f.is_file() and f.suffix != ".pyc")
 
     def parse_sentences(self, sentences: Sequence[str]) -> list[Parse]:
         return [Parse(_clauses(doc)) for doc in self._pipeline().pipe(sentences, batch_size=64)]
 
-    def _pipeline(self) -> Any:
+    def _pipeline(self) -> SpacyPipeline:
         self._loaded = self._loaded or load_spacy(self._model)
         return self._loaded
 
 
-def _clauses(doc: Any) -> Clauses:
+def _clauses(doc: SpacyDoc) -> Clauses:
     """Where a treebank would put an `S`: inside "that" and "which", and without the comma."""
     clauses = []
     for head in filter(_heads_clause, doc):
@@ -58,7 +65,7 @@ def _clauses(doc: Any) -> Clauses:
     return clauses
 
 
-def _heads_clause(token: Any) -> bool:
+def _heads_clause(token: SpacyToken) -> bool:
     if not token.tag_.startswith(("VB", "MD")):
         return False
     if token.dep_ == "conj":
