@@ -57,6 +57,7 @@ _NO_NOUN = word_set(
     "it there here today yesterday tomorrow tonight well alone anything something everything "
     "nothing anymore yet later like last next home"
 )
+_BEFORE_A_MINE = word_set("a the coal gold silver copper")
 _NON_FINITE = word_set("be been being to going gonna able")
 
 
@@ -90,7 +91,7 @@ class English:
         self.mentions = [
             self._mention(i, pronoun)
             for i, token in enumerate(self.tokens)
-            if (pronoun := pronoun_of(token[0]))
+            if (pronoun := pronoun_of(token[0])) and not self._is_other_word(i)
         ]
 
     def at(self, i: int) -> str:
@@ -119,12 +120,18 @@ class English:
         return range(start, end)
 
     def follows_auxiliary(self, i: int) -> bool:
-        """Whether the word before `i` is an auxiliary with no subject before it, as in a question."""
+        """Whether an auxiliary with no subject before it precedes `i`, as in a question."""
         if self.at(i - 1) not in lexicon.AUXILIARIES:
             return False
         earlier = self.at(i - 2)
         is_subject = earlier.split("'")[0] in ("i", "you", "we", "they", "he", "she")
         return not (is_subject or earlier in ("to", "not") or earlier in lexicon.AUXILIARIES)
+
+    def _is_other_word(self, i: int) -> bool:
+        """As in "the mine" and "World War I"."""
+        if self.at(i) == "mine":
+            return self.at(i - 1) in _BEFORE_A_MINE or lexicon.is_plural(self.at(i + 1))
+        return self.at(i) == "i" and self.is_name(i - 1) and self.at(i + 1) in (*STOPS, ",")
 
     def _mention(self, i: int, pronoun: str) -> Mention:
         word, certain = self.at(i), True
@@ -144,6 +151,8 @@ class English:
         has_verb = bool(lexicon.verb_forms(after) & {"base", "past"})
         if self.follows_auxiliary(i):
             return "subject", True
+        if after in ("is", "was", "has", "does"):
+            return "object", True
         if before in lexicon.PREPOSITIONS:
             return "object", after not in lexicon.AUXILIARIES
         if before in ("let", "help", "make", "made", "have", "see", "saw", "tell", "give"):
@@ -183,11 +192,17 @@ class English:
         if case == "determiner":
             return self.at(i + 1)
         if case == "subject":
-            return self._verb_after(i)
+            return self._verb_after(i) if self._has_verb(i) else ""
         for j in range(i - 1, max(i - 6, -1), -1):
             if lexicon.verb_readings(self.at(j)):
                 return lexicon.verb_base(self.at(j))
         return ""
+
+    def _has_verb(self, i: int) -> bool:
+        after = self.at(self.after_adverbs(i + 1))
+        if self.at(i) != "you" or self.follows_auxiliary(i):
+            return True
+        return after in lexicon.AUXILIARIES or bool(lexicon.verb_readings(after))
 
     def _verb_after(self, i: int) -> str:
         """The word that says most of what a subject does or is: "go" in "I'm going to go"."""

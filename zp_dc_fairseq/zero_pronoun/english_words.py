@@ -58,7 +58,7 @@ class _Dictionary(NamedTuple):
 
 @functools.lru_cache(maxsize=None)
 def _dictionary() -> _Dictionary:
-    # Importing LemmInflect would import spaCy and torch, which takes seconds. Only its table is read.
+    # Importing LemmInflect imports spaCy, and so torch, for seconds. Only its table is read.
     package = importlib.util.find_spec("lemminflect")
     if package is None or package.origin is None:
         raise UserError("Reading English pronouns needs lemminflect: pip install lemminflect")
@@ -85,6 +85,8 @@ def _dictionary() -> _Dictionary:
 def verb_readings(word: str) -> list[Verb]:
     """Every verb of which the lower-case `word` is a form; none for a function word."""
     if word in PREPOSITIONS or word in _ADVERBS or word in DETERMINERS or word in CONJUNCTIONS:
+        return []
+    if word in ("well", "right", "please", "last"):  # next to a pronoun, hardly ever verbs
         return []
     return _dictionary().verbs.get(word, [])
 
