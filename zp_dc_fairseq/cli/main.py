@@ -26,6 +26,8 @@ COMMANDS = [
     "user-dir",
     "prepare",
     "drop",
+    "train-resolver",
+    "restore",
     "segment",
     "draft",
     "translate",

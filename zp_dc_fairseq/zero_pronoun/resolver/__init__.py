@@ -1,0 +1,1 @@
+"""The inverse of dropping: a pretrained encoder finds omitted pronouns, and rules write them in."""

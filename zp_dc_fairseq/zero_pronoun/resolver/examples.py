@@ -1,0 +1,62 @@
+"""A parallel corpus as the resolver's examples. The English side gives the labels."""
+
+from __future__ import annotations
+
+from collections import deque
+from typing import Iterable, Iterator, NamedTuple, Sequence
+
+import numpy as np
+
+from zp_dc_fairseq.text.corpus import Pair
+from zp_dc_fairseq.zero_pronoun.english import SUBJECT
+from zp_dc_fairseq.zero_pronoun.omission import find_omissions
+from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES
+from zp_dc_fairseq.zero_pronoun.resolver.utterance import Utterance
+from zp_dc_fairseq.zero_pronoun.resolver.writing import Sentence
+
+_MAX_BOOST = 3
+
+
+class Example(NamedTuple):
+    utterance: Utterance
+    label: int
+    """The place in `CLASSES` of the first omitted subject; 0 if there is none."""
+
+
+def utterances_of(pairs: Iterable[Pair], context_size: int) -> Iterator[tuple[Utterance, Pair]]:
+    """Each pair's Japanese, with the sentences just before it and their speakers."""
+    earlier: deque[Pair] = deque(maxlen=context_size)
+    for pair in pairs:
+        if earlier and not pair.follows(earlier[-1]):
+            earlier.clear()
+        speakers = [turn.speaker or "" for turn in (*earlier, pair)]
+        context = [turn.source for turn in earlier]
+        yield Utterance(pair.source, context, speakers if all(speakers) else ()), pair
+        earlier.append(pair)
+
+
+def examples_of(pairs: Iterable[Pair], context_size: int) -> list[Example]:
+    """One for each pair about which the resolver would be asked."""
+    examples = []
+    for utterance, pair in utterances_of(pairs, context_size):
+        if pair.target and Sentence(pair.source).may_omit_subject():
+            omissions = find_omissions(pair.source, pair.target)
+            subject = next((x.pronoun for x in omissions if x.role == SUBJECT), None)
+            examples.append(Example(utterance, CLASSES.index(subject)))
+    return examples
+
+
+def class_counts(examples: Sequence[Example]) -> np.ndarray:
+    """How many examples each of `CLASSES` has."""
+    return np.bincount([example.label for example in examples], minlength=len(CLASSES))
+
+
+def class_weights(examples: Sequence[Example]) -> np.ndarray:
+    """Factors for the probabilities that make the classes about equally likely beforehand.
+
+    A translator says "I" when in doubt, so a resolver that leant the same way would mend little.
+    The factors are bounded, or a handful of examples would outweigh thousands.
+    """
+    counts = class_counts(examples)
+    commonest = counts[1:].max()
+    return commonest / counts.clip(commonest / _MAX_BOOST, commonest * _MAX_BOOST)
