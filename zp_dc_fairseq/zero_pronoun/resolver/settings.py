@@ -30,7 +30,7 @@ class Training:
     trained_layers: int = setting(4, "how many of those, from the top, to fine-tune", minimum=1)
     context: int = setting(1, "earlier sentences that the resolver reads", minimum=0)
     epochs: int = setting(2, "passes over the corpus", minimum=1)
-    lr: float = setting(2e-4, "the encoder's highest learning rate", minimum=0)
+    lr: float = setting(1e-4, "the encoder's highest learning rate", minimum=0)
     seed: int = setting(1, "the same seed gives the same resolver on one machine", minimum=0)
 
 
