@@ -36,7 +36,7 @@ bench: .venv/installed-dev
 
 # spaCy's English model is not on PyPI. Without micromamba, the tests that need it skip.
 .venv/installed-dev: .venv/installed
-	$(PIP) --no-build-isolation --editable '.[test,spacy,analyze,tune]' \
+	$(PIP) --no-build-isolation --editable '.[test,resolver,spacy,analyze,tune]' \
 		ruff mypy import-linter
 	if command -v micromamba > /dev/null; then micromamba create --quiet --yes --no-deps \
 		--prefix $(CURDIR)/.venv/spacy --channel conda-forge spacy-model-en_core_web_sm=3.8.0; fi

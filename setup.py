@@ -36,6 +36,7 @@ setup(
         "tqdm>=4.60",
     ],
     extras_require={
+        "resolver": ["transformers>=4.40", "safetensors>=0.4"],
         "spacy": ["spacy>=3.4"],
         "analyze": ["eflomal>=2.0", "scikit-learn>=1.0", "spacy>=3.4"],
         "tune": ["optuna>=3.0"],

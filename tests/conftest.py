@@ -15,6 +15,8 @@ from tests.commands import ROOT, run  # noqa: E402
 from tests.toys import DC, ZP, train  # noqa: E402
 from zp_dc_fairseq.workflows.sample import write_sample  # noqa: E402
 
+pytest_plugins = ["tests.toy_resolver"]
+
 settings.register_profile(
     "quick",
     derandomize=True,

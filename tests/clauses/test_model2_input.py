@@ -87,6 +87,20 @@ def test_training_takes_each_rank_and_validation_the_best(sample, data, model1):
     assert [len(ranks[i]["source"]) for i in range(len(ranks))] == ranks.src_sizes.tolist()
 
 
+def test_training_alone_hides_segments_and_keeps_their_drafts(data, model1):
+    flags = "--train-subset valid --dc-nbest 1"
+    task, plain = load(data, model1, flags, "--dc-hide 0")
+    _, hidden = load(data, model1, flags, "--dc-hide 0.5")
+    _, validation = load(data, model1, "--dc-hide 0.5")
+    changed = 0
+    for index in hidden.ordered_indices():  # numpy's integers, as in a batch
+        before, after = plain[index]["source"], hidden[index]["source"]
+        assert set(after[before != after].tolist()) <= {task.source_dictionary.unk()}
+        assert after[-2] == before[-2] and validation[index]["source"].equal(before)
+        changed += not after.equal(before)
+    assert 5 < changed < 21
+
+
 def test_caches_follow_what_they_depend_on(data, model1, tmp_path):
     def counts(*flags, model=model1, folder=data, split="valid"):
         load(folder, model, ["--dc-cache-dir", tmp_path / "c"], *flags, split=split)

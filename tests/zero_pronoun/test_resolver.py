@@ -15,8 +15,6 @@ from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.zero_pronoun.resolver.resolver import Resolver, Utterance
 from zp_dc_fairseq.zero_pronoun.resolver.settings import MANIFEST, Training
 
-pytest_plugins = ["tests.toy_resolver"]
-
 
 @pytest.fixture(scope="module")
 def resolver(resolver_folder):
