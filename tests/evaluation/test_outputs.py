@@ -165,3 +165,20 @@ def test_shards_and_nbest_lists_are_read_and_a_second_run_is_refused(aligned, ki
 def test_a_run_that_repeats_only_the_last_sentence_is_no_nbest_list(aligned):
     with pytest.raises(UserError, match="sentence 2 comes again"):
         aligned(JAPANESE, ENGLISH, log(ENGLISH) + log(ENGLISH, [2]))
+
+
+def test_files_that_do_not_belong_together_are_named(tmp_path):
+    english, japanese = (
+        write_lines(tmp_path / "en", ENGLISH),
+        write_lines(tmp_path / "ja", JAPANESE),
+    )
+    pairs = enumerate(list(zip(ENGLISH, JAPANESE))[::-1])
+    log = write_lines(tmp_path / "log", [f"S-{i}\t{a}\nD-{i}\t-1\t{b}" for i, (a, b) in pairs])
+    files = "zp-dc evaluate --source", english, "--reference", japanese
+    assert "S-0 is line 3" in refused(*files, log)
+    assert "swapped" in refused(
+        "zp-dc evaluate --source", japanese, "--reference", english, japanese
+    )
+    entry = {"format": 1, "source": "Other.", "segments": [], "drafts": [], "translation": ""}
+    trace = write_lines(tmp_path / "trace", [json.dumps(entry)])
+    assert "another input" in run(*files, japanese, "--trace", trace).err

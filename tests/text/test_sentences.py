@@ -4,7 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zp_dc_fairseq.text.sentences import join_sentences, sentence_starts, split_sentences
+from zp_dc_fairseq.text.sentences import (
+    join_sentences,
+    sentence_starts,
+    shared_marks,
+    split_sentences,
+)
 from zp_dc_fairseq.text.verbatim import spans
 
 
@@ -28,6 +33,11 @@ from zp_dc_fairseq.text.verbatim import spans
         ("JP", "「行く。」と言った。|「はい。すぐに。」「いいえ。」などと答えた。"),
         ("ja", "本当？と聞いた。|『嘘。本当？』が題だ。"),
         ("ja", "「行く。|すぐ行く。」|彼は出た（昨日。朝）。"),
+        (
+            "ja",
+            "彼は「今日は雨です。|私は学校に行きます。|弟は家で本を読みます。」と言った。|雨だ。",
+        ),
+        ("en", 'He said, "The temple is old. |The shrine is new. |The monk left." |We went.'),
         ("ja", "行く?|https://a.example/?q=1を見て!|はい。"),
         ("ja", "「 行く 。 」 と 言っ た 。 |雨 だ 。"),
         ("de-DE", "Er kam am 3. Mai. |Das ist z.B. gut."),
@@ -89,3 +99,8 @@ def test_the_longest_line_is_quick(unit):
 )
 def test_joining(language, translations, expected):
     assert join_sentences(translations, language) == expected
+
+
+def test_only_marks_that_enclose_whole_sentences_are_shared():
+    sentences = ['"I came.', "I saw.", 'I won."', '"Go."', 'He said "A b.', 'C d."']
+    assert shared_marks(sentences) == [('"', ""), ("", ""), ("", '"'), *[("", "")] * 3]

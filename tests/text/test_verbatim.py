@@ -27,6 +27,12 @@ def items(text):
         (f"See {URL}, (www.example.org/x).", [URL, "www.example.org/x"]),
         ("https://a.example/xを見て", ["https://a.example/x"]),
         ("https://a.example/wiki/京都を見て。", ["https://a.example/wiki/京都"]),
+        ("See https://a.example/x/はやぶさ now", ["https://a.example/x/はやぶさ"]),
+        (
+            "https://a.example/wiki/となりのトトロを見て。",
+            ["https://a.example/wiki/となりのトトロ"],
+        ),
+        ("https://a.example/にあります", ["https://a.example/"]),
         ("See https://a.example/wiki/天の川 now", ["https://a.example/wiki/天の川"]),
         ("宛先はj.o'neil+x@mail.example.jp。", ["j.o'neil+x@mail.example.jp"]),
         (

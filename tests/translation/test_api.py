@@ -93,6 +93,11 @@ def test_fairseqs_flags_reach_the_search(data, model1):
     assert translator.results([TWO])[0].sentences[0].route == "concat"
 
 
+def test_flags_that_need_more_than_a_line_are_refused(data, model1):
+    with pytest.raises(zp_dc_fairseq.UserError, match="--constraints needs more input"):
+        zp_dc_fairseq.load(data, "--constraints", path=model1)
+
+
 def test_load_leaves_the_process_as_it_was(data, stock):
     code = (
         "import gc, logging, sys, zp_dc_fairseq; root = logging.getLogger();"

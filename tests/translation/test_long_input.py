@@ -54,6 +54,18 @@ def test_what_the_model_cannot_read_comes_through(data, model1, tmp_path):
     assert (first["route"], second["route"], second["line"]) == ("copied", "model", 2)
 
 
+def test_a_quotation_of_sentences_keeps_both_marks(data, model1):
+    translator = zp_dc_fairseq.load(data, path=model1)
+    (plain,) = translator.translate([f"{TWO} {TWO}"])
+    quoted = translator.translate([f'"{TWO} {TWO}"', f"({TWO} {TWO})"])
+    assert quoted == [f"「{plain}」", f"({plain})"]
+
+
+def test_a_line_without_words_is_in_no_language(data, model1):
+    lines = ["https://a.example/wiki/となりのトトロ", "\u200b"]
+    assert zp_dc_fairseq.load(data, path=model1).translate(lines) == lines
+
+
 def test_context_is_the_earlier_sentences_of_the_document(sample, data, stock, tmp_path):
     folder = shutil.copytree(data, tmp_path / "data")
     for split, count in (("train", 600), ("valid", 21), ("test", 21)):

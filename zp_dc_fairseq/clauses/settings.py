@@ -46,8 +46,16 @@ class Settings:
         choices={"paper": "Stanza, a cut at every clause, four ranks of drafts, a random start"},
         recorded=False,
     )
-    merge: str = setting("model2", "how the drafts become one sentence", choices=MERGES)
-    parser: str = setting("stanza", "what finds the clauses", choices=PARSERS)
+    merge: str = setting(
+        "model2",
+        "how the drafts become one sentence; a stock checkpoint divides only if you give one",
+        choices=MERGES,
+    )
+    parser: str = setting(
+        "stanza",
+        "what finds the clauses; guided search has rules, or else punctuation",
+        choices=PARSERS,
+    )
     parser_model: str | None = setting(
         None, "Stanza's resources folder, or spaCy's model", metavar="PATH"
     )
@@ -62,7 +70,9 @@ class Settings:
     )
     nbest: int = setting(4, "ranks of drafts that training takes", minimum=1)
     kbest: int = setting(1, "ranks of drafts to decode model 2 from, keeping the best", minimum=1)
-    min_length: int = setting(0, "a source of fewer subwords goes to model 1 alone", minimum=0)
+    min_length: int = setting(
+        0, "a source of fewer subwords goes to model 1 alone; guided search has 21", minimum=0
+    )
     hide: float = setting(
         0.0, "the share of segments whose source words training hides from model 2", minimum=0
     )

@@ -11,6 +11,7 @@ example:
 from __future__ import annotations
 
 import argparse
+import logging
 from pathlib import Path
 
 from zp_dc_fairseq.cli.arguments import add_encoding, check_not_an_input
@@ -19,6 +20,8 @@ from zp_dc_fairseq.evaluation.outputs import read_aligned
 from zp_dc_fairseq.evaluation.tables import comparison_tables, method_notes
 from zp_dc_fairseq.evaluation.traces import read_traces
 from zp_dc_fairseq.text import subwords
+
+logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -53,6 +56,8 @@ def run(args: argparse.Namespace) -> None:
     names = [Path(path).name for path in args.outputs]
     names = names if len(set(names)) == len(names) else args.outputs
     traces = read_traces(args.trace)
+    if args.trace and not any(source.strip() and source in traces for source in sources):
+        logger.warning("No line of %s is in the trace. Is it of another input?", args.source)
     with report_file(args.json) as save_json, report_file(args.html) as save_page:
         comparison = compare(sources, references, list(zip(names, outputs)), model, traces)
         save_json(as_json(comparison.report))

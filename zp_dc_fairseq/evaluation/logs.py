@@ -8,6 +8,7 @@ from typing import Sequence
 from zp_dc_fairseq.errors import UserError
 
 _SOURCE = re.compile(r"S-(\d{1,12})(?:\t|$)")
+_NO_LETTER = re.compile(r"[\W_]+")
 _HYPOTHESIS = re.compile(r"([HD])-(\d{1,12})\t[^\t]*(?:\t(.*))?", re.S)
 
 
@@ -52,3 +53,21 @@ def logged_translations(path: str, lines: Sequence[str], count: int) -> list[str
             "last batch."
         )
     return [translations[sentence] for sentence in range(count)]
+
+
+def check_order(path: str, lines: Sequence[str], sources: Sequence[str]) -> None:
+    """Refuse a log whose `S-` lines are these sources, but mostly under other numbers."""
+    letters = [_NO_LETTER.sub("", source).lower() for source in sources]
+    known, in_place, moved = set(letters), 0, []
+    for match in filter(None, map(_SOURCE.match, lines)):
+        sentence, text = int(match[1]), _NO_LETTER.sub("", match.string[match.end() :]).lower()
+        if [text] == letters[sentence : sentence + 1]:
+            in_place += 1
+        elif text and text in known:
+            moved.append((sentence, text))
+    if len(moved) > in_place:
+        sentence, text = min(moved)
+        raise UserError(
+            f"{path} has another order than the source: its sentence S-{sentence} is line "
+            f"{letters.index(text) + 1}. Give the source and reference that were binarised."
+        )

@@ -39,6 +39,8 @@ _URL_CHARACTER = rf"[[!#-&*-;=?-Z^_a-z~\p{{L}}\p{{Mn}}]--[{_UNSPACED}\ufe0fＡ-�
 # Japanese goes on after a URL without a space, yet a path may be Japanese: /wiki/京都を見る
 _URL_WORD = (
     rf"(?<=[/=#_:(-])(?:(?![にでがはへと]|から)[[{_UNSPACED}]--[を]]++(?![を、。！？])"
+    rf"|[[{_UNSPACED}]--[を]]++(?=[\s_/(])"
+    r"|(?<=/wiki/)\p{Hiragana}[\p{Hiragana}--[を]]*+(?:[\p{Han}\p{Katakana}ー]++)?"
     r"|[\p{Han}\p{Katakana}ー]++)"
 )
 _URL_PART = rf"(?:{_URL_CHARACTER}|{_URL_WORD})"

@@ -7,6 +7,7 @@ import re
 from typing import Iterable
 
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.text.items import find_items
 from zp_dc_fairseq.text.script import language_of
 
 logger = logging.getLogger(__name__)
@@ -15,8 +16,6 @@ _NAMES = {"en": "English", "ja": "Japanese"}
 _LETTER = re.compile(r"[^\W\d_]")
 _LATIN = re.compile(r"[A-Za-z\u00c0-\u024f\u1e00-\u1effＡ-Ｚａ-ｚ]")
 _JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
-# Addresses and tags are in no language.
-_NEUTRAL = re.compile(r"(?:https?://|www\.)[!-~]+|[!-~]{1,64}@[!-~]+|<[^<>]*>")
 # ISO 639's codes of two letters, those with a script, and the commonest of three
 _LANGUAGE_CODE = re.compile(
     r"([a-z]{2}|[a-z]{3}(?=[-_][a-z]{4}$)|deu|ger|fra|fre|spa|ita|por|nld|dut|rus|zho|chi|kor)"
@@ -30,7 +29,7 @@ _ENOUGH_LETTERS = 5
 
 def is_foreign(line: str, language: str = "en") -> bool:
     """Whether the line has letters, and they are not those of `language`, `en` or `ja`."""
-    line = _NEUTRAL.sub("", line)
+    line = _words_of(line)
     if language == "ja":
         return not _JAPANESE.search(line) and bool(_LETTER.search(line))
     return not line.isascii() and len(_LETTER.findall(line)) > 2 * len(_LATIN.findall(line))
@@ -45,7 +44,7 @@ def check_language(lines: Iterable[str], code: str, name: str, whole: bool = Tru
     language = language_of(code)
     if language not in _NAMES:
         return
-    worded = [line for line in lines if _LETTER.search(_NEUTRAL.sub("", line))]
+    worded = [line for line in lines if _LETTER.search(_words_of(line))]
     foreign = [line for line in worded if is_foreign(line, language)]
     if not foreign:
         return
@@ -54,7 +53,8 @@ def check_language(lines: Iterable[str], code: str, name: str, whole: bool = Tru
     if is_enough and has_words and len(foreign) >= _MOST * len(worded):
         raise UserError(
             f"{name} is not {_NAMES[language]}: it begins {foreign[0][:40]!r}. Check the file, and "
-            "the direction (-s and -t). The trees and punctuation parsers serve any language."
+            "the direction (-s and -t). To cut another language into clauses, use the trees or "
+            "punctuation parser."
         )
     logger.warning(
         "%s has %d line(s) that are not %s, such as %r",
@@ -66,3 +66,10 @@ def names_another_language(code: str) -> bool:
     """Whether `code` is that of a language other than English; `src` names none."""
     language = language_of(code)
     return language != "en" and bool(_LANGUAGE_CODE.fullmatch(language))
+
+
+def _words_of(line: str) -> str:
+    """Addresses and tags are in no language."""
+    items = find_items(line)
+    starts, ends = [0, *(item.end for item in items)], [*(item.start for item in items), len(line)]
+    return "".join(line[start:end] for start, end in zip(starts, ends))

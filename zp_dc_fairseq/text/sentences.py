@@ -8,6 +8,8 @@ differ over quotations and cut inside tags.
 from __future__ import annotations
 
 import bisect
+import itertools
+import unicodedata
 from typing import Sequence
 
 import regex
@@ -28,6 +30,7 @@ _STOP = regex.compile(
     r"(?P<stop>\p{Sentence_Terminal}(?: ?\p{Sentence_Terminal})*+)"
     r"(?P<tail>(?:\s*+[\p{Pe}”»\x03]|[\"'’“](?![\p{Latin}\d])|\s[\"'](?!\S)|\[\d+\])*+)\s*+"
 )
+_QUOTATION_MARK = regex.compile(r"\p{Quotation_Mark}")
 _LETTER = regex.compile(r"[\p{L}\p{N}\ue000]")
 _LAST_WORD = regex.compile(r"(?r)[\p{L}\p{M}\p{N}.'’-]{0,40}")
 _NEXT_WORDS = regex.compile(r"[^\p{L}\p{N}]{0,40}+([\p{L}\p{M}\p{N}]{0,40})(\.?) ?(\w{0,40})")
@@ -38,6 +41,7 @@ _GOES_ON = regex.compile(r"[,;:、，を]|って|と[、,言思聞書答叫尋]|
 _PARTICLE = regex.compile(
     r"(?!ところ|でも|では|はい|もし|もう|だが|だから)[とっなのがはにもでやだみへか等]"
 )
+_SPEECH_STOPS, _SPEECH_CHARS, _LONG_SPEECH_CHARS = 3, 30, 150
 
 # English words that follow an abbreviation only where it also ends a sentence
 _STARTERS = frozenset(
@@ -88,17 +92,41 @@ def join_sentences(translations: Sequence[str], language: str) -> str:
     return "".join(parts)
 
 
+def shared_marks(sentences: Sequence[str]) -> list[tuple[str, str]]:
+    """Each sentence's first and last character, if it is a mark that encloses several of them."""
+    ends = list(itertools.accumulate(len(sentence) + 1 for sentence in sentences))
+    first = {start: index for index, start in enumerate([0, *ends])}
+    last = {end - 1: index for index, end in enumerate(ends)}
+    openings, closings = [""] * len(sentences), [""] * len(sentences)
+    text = " ".join(sentences)
+    for start, end in enclosures(blank_items(text)):
+        if start in first and end in last and first[start] < last[end]:
+            openings[first[start]], closings[last[end]] = text[start], text[end - 1]
+    return list(zip(openings, closings))
+
+
+def marks_in(language: str, opening: str, closing: str) -> tuple[str, str]:
+    """The quotation marks of `language` for those of another. Brackets stay brackets."""
+    quotes = "「」" if _base_code(language) == "ja" else '""'
+    opening, closing = (unicodedata.normalize("NFKC", mark) for mark in (opening, closing))
+    return (
+        quotes[0] if _QUOTATION_MARK.match(opening) else opening,
+        quotes[1] if _QUOTATION_MARK.match(closing) else closing,
+    )
+
+
 def sentence_starts(text: str, language: str) -> list[int]:
     """The offsets at which sentences begin, after the first.
 
     None is inside an item (see `text.items`), nor inside brackets or a quotation that are only a
-    part of their sentence.
+    part of their sentence, unless that is a long speech.
     """
     if not _INNER_STOP.search(text):
         return []
     text, language = blank_items(text), _base_code(language)
     enclosed = _adjoin(enclosures(text))
     openings = [span.start for span in enclosed]
+    speeches = {span for span in enclosed if _is_speech(text, span)}
     letters = [match.start() for match in _LETTER.finditer(text)]
     starts = [0]
     for stop in _STOP.finditer(text):
@@ -111,6 +139,8 @@ def sentence_starts(text: str, language: str) -> list[int]:
         end = stop.end()
         index = bisect.bisect_left(openings, stop.start()) - 1
         is_enclosed = index >= 0 and stop.start() < enclosed[index].end
+        if is_enclosed and enclosed[index] in speeches and end < enclosed[index].end:
+            is_enclosed = False
         if is_enclosed and not _may_end_in(text, enclosed[index], sentence, end):
             continue
         # A straight quotation mark after the stop may open the next sentence.
@@ -160,6 +190,12 @@ def _adjoin(spans: list[Span]) -> list[Span]:
         else:
             joined.append(span)
     return joined
+
+
+def _is_speech(text: str, enclosure: Span) -> bool:
+    """Whether a model that read all of it at once would drop some of its sentences."""
+    stops, length = len(_STOP.findall(text, *enclosure)), enclosure.end - enclosure.start
+    return length >= (_SPEECH_CHARS if stops >= _SPEECH_STOPS else _LONG_SPEECH_CHARS)
 
 
 def _may_end_in(text: str, enclosure: Span, sentence: Span, end: int) -> bool:

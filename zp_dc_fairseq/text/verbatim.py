@@ -24,6 +24,7 @@ _LONE_LETTER = regex.compile(
     r"(?<![\p{Latin}\p{N}]|\p{Latin}['’])([A-Za-zＡ-Ｚａ-ｚ])\1?(?![\p{Latin}\p{N}]|-\p{Latin})"
 )
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
+_INVISIBLE = regex.compile(r"[\s\p{Cf}]+")
 _UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff00-\uffefー]")
 _STARTS_WORD = regex.compile(r"(?!\p{Hiragana})\p{L}")
 _TAG_NAME = regex.compile(r"<(/?)([\w:.-]*)")
@@ -164,7 +165,7 @@ def mask(sentence: str, can_read: Callable[[str], bool]) -> Masked:
         for item in find_items(sentence)
         if item.kind is not Kind.SYMBOL or not can_read(_text(sentence, item))
     ]
-    if not items:
+    if not items and not _INVISIBLE.fullmatch(sentence):
         return Masked(sentence)
     # Text and items by turns, with text first and last
     pieces, position = [], 0

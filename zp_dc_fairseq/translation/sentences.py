@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
-from typing import Sequence
+from typing import Iterator, Sequence
 
 from zp_dc_fairseq.clauses.merging.base import Merged
 from zp_dc_fairseq.decoding.engine import Hypothesis
 from zp_dc_fairseq.decoding.pieces import mean_score
 from zp_dc_fairseq.host.codec import SOURCE, TARGET, Codec
-from zp_dc_fairseq.text.sentences import join_sentences, split_sentences
+from zp_dc_fairseq.text.sentences import join_sentences, marks_in, shared_marks, split_sentences
 from zp_dc_fairseq.text.verbatim import Masked, mask
 from zp_dc_fairseq.translation.clause_texts import describe_clauses
 from zp_dc_fairseq.translation.request import Request, RunningText
@@ -26,6 +26,11 @@ class Part:
     """Without what the model cannot read."""
     request: Request
     """Of the masked text."""
+    marks: tuple[str, str] = ("", "")
+    """What goes around its translation: a model would drop a quotation mark with no partner."""
+
+    def restore(self, translation: str) -> str:
+        return self.marks[0] + self.masked.restore(translation) + self.marks[1]
 
 
 def whole(request: Request) -> list[Part]:
@@ -35,19 +40,23 @@ def whole(request: Request) -> list[Part]:
 def split(request: Request, codec: Codec, context: int) -> list[Part]:
     """The line's sentences, each with up to `context` sentences before it; none if it is blank."""
 
-    def sentences(line: str) -> list[tuple[str, Masked]]:
+    def sentences(line: str) -> Iterator[tuple[str, Masked, tuple[str, str]]]:
         texts = split_sentences(line, codec.languages[SOURCE]) if line.strip() else []
-        return [(text, mask(text, codec.can_read)) for text in texts]
+        for text, (opening, closing) in zip(texts, shared_marks(texts)):
+            masked = mask(text[len(opening) : len(text) - len(closing)], codec.can_read)
+            yield text, masked, marks_in(codec.languages[TARGET], opening, closing)
 
-    earlier = (masked.text for line in request.context for _, masked in sentences(line.text))
+    earlier = (masked.text for line in request.context for _, masked, _ in sentences(line.text))
     running, parts = RunningText(context, [Request(text) for text in earlier if text]), []
     pronoun = request.pronoun
-    for source, masked in sentences(request.text):
+    for source, masked, marks in sentences(request.text):
         sentence = replace(request, text=masked.text, context=(), pronoun=pronoun)
         # A caller's pronoun is for the first sentence that has room for one, or has it already.
         if pronoun and takes_pronoun(masked.text):
             pronoun = None
-        parts.append(Part(source, masked, running.follow(sentence) if masked.text else sentence))
+        if masked.text:
+            sentence = running.follow(sentence)
+        parts.append(Part(source, masked, sentence, marks))
     return parts
 
 
@@ -60,7 +69,7 @@ def assemble(
 ) -> Result:
     """The line's result. Its n-th alternative has each sentence's n-th."""
     texts = [
-        [part.masked.restore(codec.display(one.hypothesis.ids)) for one in hypotheses[:nbest]]
+        [part.restore(codec.display(one.hypothesis.ids)) for one in hypotheses[:nbest]]
         for part, hypotheses in zip(parts, merged)
     ]
     alternatives = []

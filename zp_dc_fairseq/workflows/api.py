@@ -35,6 +35,9 @@ def load_translator(
     from_flags = {name: value for name, value in vars(parsed).items() if name in _SETTINGS}
     system = read_system(folder, path, {**from_flags, **given}, as_keyword)
     search = Search.from_fairseq(parsed)
+    for name in {"constraints", "prefix_size"}.intersection(search.fairseq_flags):
+        flag = name.replace("_", "-")
+        raise UserError(f"load(): --{flag} needs more input than a line. Use fairseq's commands.")
     search = replace(system.search, min_len=search.min_len, fairseq_flags=search.fairseq_flags)
     return Translator.of(replace(system, search=search))
 
