@@ -38,6 +38,8 @@ SEEDS = (1, 2, 3)
 COMMON_PRONOUNS = ("I", "you", "we")
 OTHER_CORPUS_PAIRS = 2000
 CONTEXT = 3
+LOW_CONFIDENCE = 0.2
+EAGER = f"Resolver at {LOW_CONFIDENCE}"
 COLUMNS = {
     "accuracy": "Contrastive",
     "common_macro": "Mean of I, you, we",
@@ -182,7 +184,14 @@ def systems(data: Path, work: Path) -> dict[str, list[Callable[[], Resolver]]]:
         "Always I": [lambda: Resolver(Fixed("I"))],
         "Linear classifier": [lambda: Resolver(Linear(train))],
         "Resolver": [functools.partial(Resolver.load, folder, "cpu") for folder in folders],
+        EAGER: [functools.partial(eager_resolver, folder) for folder in folders],
     }
+
+
+def eager_resolver(folder: Path) -> Resolver:
+    resolver = Resolver.load(folder, "cpu")
+    resolver.min_confidence = LOW_CONFIDENCE
+    return resolver
 
 
 def compare(
@@ -249,6 +258,7 @@ def main() -> None:
         table = compare(name, TestCorpus(pairs), makers, model, work)
         print_table(table)
         rows += table
+        makers.pop(EAGER, None)  # the threshold is compared on BSD alone
     save_result(f"resolver_{args.split}", list(map(asdict, rows)))
 
 

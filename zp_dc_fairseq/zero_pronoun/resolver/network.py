@@ -86,7 +86,6 @@ class Network(torch.nn.Module):
                     folder.resolve(),
                     use_safetensors=True,
                     output_loading_info=True,
-                    torch_dtype=torch.bfloat16 if has_bfloat16(device) else torch.float32,
                     **local,
                 )
                 tokenizer = transformers.AutoTokenizer.from_pretrained(folder.resolve(), **local)
@@ -100,6 +99,7 @@ class Network(torch.nn.Module):
             raise UserError(
                 f"The resolver {folder} is damaged: {_first_line(error)} Copy or train it again."
             ) from None
+        network.encoder.to(torch.bfloat16 if has_bfloat16(device) else torch.float32)
         return network.to(device)
 
     def save(self, folder: Path) -> None:

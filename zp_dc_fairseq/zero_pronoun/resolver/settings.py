@@ -14,7 +14,7 @@ from zp_dc_fairseq.zero_pronoun.english import PRONOUNS
 CLASSES = (None, *PRONOUNS)
 """What a sentence omits as its subject: nothing, or one of the pronouns."""
 
-MIN_CONFIDENCE = 0.3
+MIN_CONFIDENCE = 0.4
 MANIFEST = "zp_dc_resolver.json"
 FORMAT = 1
 

@@ -133,7 +133,7 @@ class Trainer:
             len(omitted),
             *_accuracies(guesses == labels, labels),
             str(CLASSES[majority]),
-            *_accuracies(majority == labels, labels),
+            *_accuracies(labels == majority, labels),
         )
 
     def _save(self, done: int) -> None:
