@@ -387,7 +387,7 @@ def test_a_stray_blank_line_in_a_pair_of_files(save, tmp_path):
     pairs = [*MANY[:30], ("", ""), *MANY[30:60]]
     save(table("{ja}", pairs), "c.ja")
     save(table("{en}", pairs), "c.en")
-    assert list(read_corpus(tmp_path / "c", "ja", "en")) == [(*x, None, None) for x in MANY[:60]]
+    assert list(read_corpus(tmp_path / "c", "ja", "en")) == [Pair(*x) for x in MANY[:60]]
 
 
 def test_no_document_runs_into_the_next_corpus(save):
