@@ -36,10 +36,8 @@ from zp_dc_fairseq.zero_pronoun.test_sets.set_building import build_items
 
 SEEDS = (1, 2, 3)
 COMMON_PRONOUNS = ("I", "you", "we")
-OTHER_CORPUS_PAIRS = 2000
+OTHER_CORPUS_PAIRS = 1000
 CONTEXT = 3
-LOW_CONFIDENCE = 0.2
-EAGER = f"Resolver at {LOW_CONFIDENCE}"
 COLUMNS = {
     "accuracy": "Contrastive",
     "common_macro": "Mean of I, you, we",
@@ -184,14 +182,7 @@ def systems(data: Path, work: Path) -> dict[str, list[Callable[[], Resolver]]]:
         "Always I": [lambda: Resolver(Fixed("I"))],
         "Linear classifier": [lambda: Resolver(Linear(train))],
         "Resolver": [functools.partial(Resolver.load, folder, "cpu") for folder in folders],
-        EAGER: [functools.partial(eager_resolver, folder) for folder in folders],
     }
-
-
-def eager_resolver(folder: Path) -> Resolver:
-    resolver = Resolver.load(folder, "cpu")
-    resolver.min_confidence = LOW_CONFIDENCE
-    return resolver
 
 
 def compare(
@@ -258,8 +249,7 @@ def main() -> None:
         table = compare(name, TestCorpus(pairs), makers, model, work)
         print_table(table)
         rows += table
-        makers.pop(EAGER, None)  # the threshold is compared on BSD alone
-    save_result(f"resolver_{args.split}", list(map(asdict, rows)))
+        save_result(f"resolver_{args.split}", list(map(asdict, rows)))
 
 
 if __name__ == "__main__":
