@@ -36,7 +36,7 @@ from zp_dc_fairseq.zero_pronoun.test_sets.set_building import build_items
 
 SEEDS = (1, 2, 3)
 COMMON_PRONOUNS = ("I", "you", "we")
-OTHER_CORPUS_PAIRS = 2000
+OTHER_CORPUS_PAIRS = 1000
 CONTEXT = 3
 COLUMNS = {
     "accuracy": "Contrastive",
@@ -249,7 +249,7 @@ def main() -> None:
         table = compare(name, TestCorpus(pairs), makers, model, work)
         print_table(table)
         rows += table
-    save_result(f"resolver_{args.split}", list(map(asdict, rows)))
+        save_result(f"resolver_{args.split}", list(map(asdict, rows)))
 
 
 if __name__ == "__main__":
