@@ -36,7 +36,7 @@ setup(
         "tqdm>=4.60",
     ],
     extras_require={
-        "resolver": ["transformers>=4.40", "safetensors>=0.4"],
+        "resolver": ["transformers>=4.46"],
         "spacy": ["spacy>=3.4"],
         "analyze": ["eflomal>=2.0", "scikit-learn>=1.0", "spacy>=3.4"],
         "tune": ["optuna>=3.0"],

@@ -7,6 +7,7 @@ import functools
 import shutil
 from collections import defaultdict
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Iterator, NamedTuple, Sequence
 
 import torch
@@ -197,7 +198,7 @@ def has_bfloat16(device: torch.device) -> bool:
 
 
 @contextlib.contextmanager
-def _quiet_transformers() -> Iterator[Any]:
+def _quiet_transformers() -> Iterator[ModuleType]:
     """It would list each layer that we cut off, as if that were a fault."""
     transformers = require("transformers", "The resolver")
     logging = transformers.utils.logging

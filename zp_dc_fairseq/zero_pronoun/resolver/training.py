@@ -131,9 +131,9 @@ class Trainer:
         majority = 1 + int(class_counts(self._examples)[1:].argmax())
         return DevScore(
             len(omitted),
-            *_accuracies(guesses == labels, labels),
+            *_accuracies(np.equal(guesses, labels), labels),
             str(CLASSES[majority]),
-            *_accuracies(labels == majority, labels),
+            *_accuracies(np.equal(labels, majority), labels),
         )
 
     def _save(self, done: int) -> None:
