@@ -137,8 +137,11 @@ def main() -> None:
         variants = [
             replace(system, name="The same, guided", merge=GuidedModel2),
             replace(system, name="The same, from 21 subwords", settings={"min_length": 21}),
+            replace(system, name="The same, from 41 subwords", settings={"min_length": 41}),
             replace(system, name="The same, with other segments' drafts", merge=OtherDrafts),
         ]
+        if system is hiding:
+            variants = [variants[0], variants[-1]]
         systems += [(one, lenpen) for one in (system, *variants)]
     report = measure(systems, dev if args.split == "dev" else spread(corpus["test"], 2 * DEV), work)
     save_result(f"model2_{args.split}", report)
