@@ -101,6 +101,12 @@ def test_contrastive_zp_scores_the_restored_source(
     assert resolved != pytest.approx(scores(SENTENCES), abs=1e-4)
 
 
+def test_restored_text_needs_the_subword_model(data, stock, resolver_folder, tmp_path):
+    bare = shutil.copytree(data, tmp_path / "data", ignore=shutil.ignore_patterns("*.model"))
+    flags = ZP, "--path", stock, "--zp-resolver", resolver_folder
+    assert "--sentencepiece-model" in refused("fairseq-generate", bare, *flags)
+
+
 def test_a_resolver_is_refused_for_english(data, model1, resolver_folder):
     flags = "--path", model1, "--resolver", resolver_folder
     assert "Japanese" in refused("zp-dc translate", data, *flags, stdin="I ate.\n")

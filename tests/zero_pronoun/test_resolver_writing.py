@@ -46,6 +46,18 @@ def restored(text, pronoun="I", **how):
         "「^明日伺います。」",
         "^「行く」と言いました。",
         "・^資料を送ります",
+        "^$100払いました。",
+        "^@佐藤 資料を送りました。",
+        "^.NETを使っています。",
+        "^👨\u200d👩\u200d👧と行きます。",
+        "^/tmp/a を見ました。",
+        "1. ^資料を送ります。",
+        "(1)^資料を送ります。",
+        "【重要】^資料を送ります。",
+        "^1.5倍にします。",
+        "はい^明日伺います。",
+        "いつもお世話になっております。^明日伺います。",
+        "はじめまして。^明日伺います。",
         "  ^資料を送ります。 ",
         "^https://example.com/a?b=1 を見ました。",
         "えっと、 ^明日の朝までに資料を送ります。",
@@ -120,6 +132,22 @@ def test_a_known_pronoun_outranks_the_model_but_is_not_doubled():
     assert [len(x.pronouns) for x in results] == [1, 1, 0, 0]
     with pytest.raises(UserError, match="I, you, we"):
         restore_known("行きます。", "it")
+
+
+@pytest.mark.parametrize("pronoun", ["I", "you", "he"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "私は行きます。",
+        "田中さんは来ると思う。",
+        "私、行きます。",
+        "僕行きます。",
+        "部長が来ました。",
+    ],
+)
+def test_a_stated_subject_gets_no_second_one(text, pronoun):
+    assert restore_known(text, pronoun) == restored(text, pronoun) == (text, ())
+    assert restore_known(f"{text}送ります。", "I").text == f"{text}私は、送ります。"
 
 
 def test_a_line_does_not_grow_past_the_limit():

@@ -23,6 +23,8 @@ def restore(requests: Sequence[Request], resolver: Resolver | None, codec: Codec
         Utterance(r.text, [earlier.text for earlier in r.context], pronoun=r.pronoun)
         for r in (requests[i] for i in asked)
     ]
+    if asked:
+        codec.check()
     answers: Sequence[Restored]
     if resolver:
         answers = resolver.restore(utterances)

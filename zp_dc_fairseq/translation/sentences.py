@@ -51,7 +51,7 @@ def split(request: Request, codec: Codec, context: int) -> list[Part]:
     pronoun = request.pronoun
     for source, masked, marks in sentences(request.text):
         sentence = replace(request, text=masked.text, context=(), pronoun=pronoun)
-        # A caller's pronoun is for the first sentence that has room for one, or has it already.
+        # A caller's pronoun is for the first sentence that has room for one.
         if pronoun and takes_pronoun(masked.text):
             pronoun = None
         if masked.text:
@@ -61,7 +61,7 @@ def split(request: Request, codec: Codec, context: int) -> list[Part]:
 
 
 def takes_pronoun(text: str) -> bool:
-    return any(sentence.has_clause() for sentence in sentences_of(text))
+    return any(sentence.has_room() for sentence in sentences_of(text))
 
 
 def assemble(

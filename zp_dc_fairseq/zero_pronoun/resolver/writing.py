@@ -39,12 +39,16 @@ _PEOPLE = _TITLES.union(
     "祖父 祖母 少年 少女 友人 友達 上司 同僚 天皇".split(),
 )
 _PLURALS = frozenset("達 等 共 方 自身".split())
+_SUBORDINATORS = frozenset("、 と ば たら なら から の けど が".split())
 _PAUSES = frozenset("、，,：:…")
 _SET_PHRASE = re.compile(
-    "(どうも|本当に|大変)?(ありがとう|おはよう|すみません|すいません|ごめん|申し訳|失礼|恐れ入り|お疲れ"
+    "(どうも|本当に|大変|いつも)?(はじめまして|ありがとう|おはよう|すみません|すいません|ごめん|申し訳|失礼|恐れ入り|お疲れ"
     "|お世話に|[わ分]かり|かしこまり|承知|了解)"
     "(ござい|あり|なさい|様|さま|なって|なり|おり|い?た?し|です|でした|ます|ません|ました|が|けど|ね)*"
 )
+# Any other sign may be a part of the word after it: $100, @name, #tag.
+_BULLETS = frozenset("・･>＞*＊-－–—―●○■□◆◇▼▶★☆※→")
+_LABEL = re.compile(r"\s*(\d{1,2}[.)．）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳]|【[^】]{1,10}】)")
 _WORD_GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^ ])|(?<=[^ ]) (?=[^\x00-\x7f])")
 _JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
 
@@ -57,23 +61,22 @@ class Sentence:
         plain = join_words(text)
         is_readable = len(plain) <= MAX_SENTENCE_CHARS and _JAPANESE.search(text)
         self._words = analyse(plain) if is_readable else []
-        self._clause = _without_openers(self._words)
+        label = _LABEL.match(plain)
+        start = label.end() if label else 0
+        self._clause = _without_openers([word for word in self._words if word.start >= start])
 
     def may_omit_subject(self) -> bool:
         """Whether it says something, and names no person as a subject or a topic."""
         return _has_predicate(self._clause) and not any(map(_is_person, _subjects(self._words)))
 
-    def has_clause(self) -> bool:
-        """Whether there is more to it than greetings and interjections."""
-        return bool(self._clause)
+    def has_room(self) -> bool:
+        """Whether it is more than a greeting, and no person is the subject of its main clause."""
+        people = filter(_is_person, _subjects(self._words))
+        return bool(self._clause) and all(_is_subordinate(self._words, word) for word in people)
 
     def names(self, pronoun: str) -> bool:
         """Whether it has a word for the person of `pronoun`, in any role."""
         return any(word.lemma in _LEMMAS_FOR[pronoun] for word in self._words)
-
-    def has_subject(self, pronoun: str) -> bool:
-        """Whether a word for the person of `pronoun` is a subject or a topic already."""
-        return any(word.lemma in _LEMMAS_FOR[pronoun] for word in _subjects(self._words))
 
     def with_subject(self, pronoun: str) -> str:
         """The text with `pronoun` before its first clause. No character is changed or lost."""
@@ -90,16 +93,14 @@ class Sentence:
 def write_pronoun(text: str, pronoun: str) -> str:
     """`text` with a subject that the caller knows: I, you, we, they, he or she.
 
-    It goes into the first sentence that is more than a greeting. The text comes back unchanged if
-    there is none, or if that sentence has this subject already. Any other `pronoun` is a UserError.
+    It goes into the first sentence that has room for one. The text comes back unchanged if
+    there is none. Any other `pronoun` is a UserError.
     """
     check_choice("The pronoun", pronoun, list(_WORDS))
     start = 0
     for sentence in sentences_of(text):
         end = start + len(sentence.text)
-        if sentence.has_subject(pronoun):
-            break
-        if sentence.has_clause():
+        if sentence.has_room():
             return text[:start] + sentence.with_subject(pronoun) + text[end:]
         start = end
     return text
@@ -120,11 +121,13 @@ def _without_openers(words: Sequence[Word]) -> Sequence[Word]:
     """From the first phrase that is no interjection, connective, greeting or call by name."""
     start = 0
     for end, word in enumerate(words):
+        if _is_prefix(words, end):
+            continue
         if word.text in _PAUSES or word.is_a("補助記号-句点"):
             if not _is_opener(words[start:end]):
                 break
             start = end + 1
-        elif end == start and _is_mark(word) and not _opens_quotation(words, end):
+        elif end == start and _stands_apart(word) and not _opens_quotation(words, end):
             start = end + 1
     else:
         if start and _is_opener(words[start:]) or _is_greeting(words[start:]):
@@ -134,6 +137,19 @@ def _without_openers(words: Sequence[Word]) -> Sequence[Word]:
 
 def _is_mark(word: Word) -> bool:
     return word.is_a("補助記号") and not word.text.isalnum()
+
+
+def _stands_apart(word: Word) -> bool:
+    is_bullet = _BULLETS.issuperset(word.text)
+    return is_bullet or word.is_a("補助記号-括弧") or word.text in ("はい", "いいえ")
+
+
+def _is_prefix(words: Sequence[Word], place: int) -> bool:
+    """Whether this sign belongs to the word after it, as in .NET or -5."""
+    word, following = words[place], words[place + 1 : place + 2]
+    return word.text in (".", "-") and any(
+        x.start == word.end and x.text.isascii() and x.text.isalnum() for x in following
+    )
 
 
 def _opens_quotation(words: Sequence[Word], place: int) -> bool:
@@ -165,13 +181,24 @@ def _has_predicate(words: Sequence[Word]) -> bool:
 
 
 def _subjects(words: Sequence[Word]) -> list[Word]:
-    """The words that は, が or も follows."""
+    """The words that は, が or も follows, and pronouns that have no particle: 私、行きます"""
     words = [word for word in words if word.lemma not in _PLURALS]
     return [
         word
         for word, particle in zip(words, words[1:])
-        if particle.is_a("助詞") and particle.text in ("は", "が", "も")
+        if (particle.is_a("助詞") and particle.text in ("は", "が", "も"))
+        or (word.is_a("代名詞") and not particle.is_a("助詞", "助動詞", "接尾辞"))
     ]
+
+
+def _is_subordinate(words: Sequence[Word], subject: Word) -> bool:
+    """Whether its clause ends before the sentence does: 彼が来ると思います"""
+    rest = [word for word in words if word.start > subject.start and word.lemma not in _PLURALS]
+    return rest[0].text != "は" and any(
+        word.is_a("動詞", "形容詞", "助動詞")
+        and (following.is_a("名詞", "助詞-格助詞") or following.text in _SUBORDINATORS)
+        for word, following in zip(rest, rest[1:])
+    )
 
 
 def _is_person(word: Word) -> bool:
