@@ -176,9 +176,8 @@ def test_files_that_do_not_belong_together_are_named(tmp_path):
     log = write_lines(tmp_path / "log", [f"S-{i}\t{a}\nD-{i}\t-1\t{b}" for i, (a, b) in pairs])
     files = "zp-dc evaluate --source", english, "--reference", japanese
     assert "S-0 is line 3" in refused(*files, log)
-    assert "swapped" in refused(
-        "zp-dc evaluate --source", japanese, "--reference", english, japanese
-    )
+    swapped = run("zp-dc evaluate --source", japanese, "--reference", english, japanese)
+    assert "swapped" in swapped.err
     entry = {"format": 1, "source": "Other.", "segments": [], "drafts": [], "translation": ""}
     trace = write_lines(tmp_path / "trace", [json.dumps(entry)])
     assert "another input" in run(*files, japanese, "--trace", trace).err

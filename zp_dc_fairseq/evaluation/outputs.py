@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
@@ -10,6 +11,8 @@ from zp_dc_fairseq.evaluation.subword_marks import join_subwords
 from zp_dc_fairseq.evaluation.tokenisation import NamedText, in_one_form
 from zp_dc_fairseq.text.lines import check_line_ends, read_lines
 from zp_dc_fairseq.text.script import is_japanese
+
+logger = logging.getLogger(__name__)
 
 
 def read_aligned(
@@ -52,7 +55,8 @@ def _check_sides(source: NamedText, reference: NamedText, outputs: Sequence[Name
     )
     are_written = all(any(output.lines) for output in outputs)
     if of_source != of_reference and set(of_outputs) == {of_source} and are_written:
-        raise UserError(
+        # No refusal: an untrained model writes like this too, and its score of zero is true.
+        logger.warning(
             "The translations are in the source's script, not the reference's. "
             "Are --source and --reference swapped?"
         )
