@@ -20,7 +20,6 @@ _LATIN = re.compile(r"[0-9A-Za-z\u00c0-\u052f]")
 _CLITIC = re.compile(r"['‘] ?(?:s|t|d|m|re|ve|ll|em|til|cause|\d\ds?)\b")
 
 OPENING = "".join(_CLOSERS) + "¿¡"
-CLOSING = "".join(_OPENERS) + "）］｝"
 
 
 class Span(NamedTuple):

@@ -32,12 +32,3 @@ def is_json_lines(lines: Iterable[str]) -> bool:
     except (ValueError, RecursionError):
         return False
     return True
-
-
-def is_text(value: str) -> bool:
-    """JSON can spell half a surrogate pair, which nothing can encode."""
-    try:
-        value.encode("utf-8")
-    except UnicodeError:
-        return False
-    return True

@@ -8,14 +8,13 @@ from typing import Iterable
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.items import find_items
-from zp_dc_fairseq.text.script import language_of
+from zp_dc_fairseq.text.script import JAPANESE_LETTER, language_of
 
 logger = logging.getLogger(__name__)
 
 _NAMES = {"en": "English", "ja": "Japanese"}
 _LETTER = re.compile(r"[^\W\d_]")
 _LATIN = re.compile(r"[A-Za-z\u00c0-\u024f\u1e00-\u1effＡ-Ｚａ-ｚ]")
-_JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 # ISO 639's codes of two letters, those with a script, and the commonest of three
 _LANGUAGE_CODE = re.compile(
     r"([a-z]{2}|[a-z]{3}(?=[-_][a-z]{4}$)|deu|ger|fra|fre|spa|ita|por|nld|dut|rus|zho|chi|kor)"
@@ -31,7 +30,7 @@ def is_foreign(line: str, language: str = "en") -> bool:
     """Whether the line has letters, and they are not those of `language`, `en` or `ja`."""
     line = _words_of(line)
     if language == "ja":
-        return not _JAPANESE.search(line) and bool(_LETTER.search(line))
+        return not JAPANESE_LETTER.search(line) and bool(_LETTER.search(line))
     return not line.isascii() and len(_LETTER.findall(line)) > 2 * len(_LATIN.findall(line))
 
 

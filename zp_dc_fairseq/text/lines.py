@@ -211,8 +211,8 @@ def _decode(stream: io.BufferedIOBase, encoding: str | None, name: str) -> Itera
             lines.append("".join(unfinished))
         # Files joined with `cat` have a BOM on later lines too.
         lines = [line.rstrip("\r").lstrip("\ufeff") for line in lines]
-        if not _is_decoded("".join(lines)):
-            bad = next(i for i, line in enumerate(lines) if not _is_decoded(line))
+        if not is_text("".join(lines)):
+            bad = next(i for i, line in enumerate(lines) if not is_text(line))
             yield lines[:bad]
             raise _wrong_encoding(name, count + bad + 1, encoding)
         if lines and not count:
@@ -224,8 +224,8 @@ def _decode(stream: io.BufferedIOBase, encoding: str | None, name: str) -> Itera
             yield lines
 
 
-def _is_decoded(text: str) -> bool:
-    """The decoder leaves a lone surrogate for each bad byte, and those cannot be encoded."""
+def is_text(text: str) -> bool:
+    """Whether it has no lone surrogate: the decoder leaves one for a bad byte, and JSON may."""
     try:
         text.encode("utf-16-le")
     except UnicodeError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Iterable
 
-_JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
+JAPANESE_LETTER = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 _LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]+")
 _JAPANESE_CODES = {"ja", "jp", "jpn", "japanese", "日本語"}
 _ENGLISH_CODES = {"en", "eng", "english", "英語"}
@@ -16,7 +16,7 @@ def is_japanese(line: str) -> bool:
 
     A Japanese word is about two characters long.
     """
-    return len(_JAPANESE.findall(line)) > 2 * len(_LATIN_WORD.findall(line))
+    return len(JAPANESE_LETTER.findall(line)) > 2 * len(_LATIN_WORD.findall(line))
 
 
 def is_split_japanese(line: str) -> bool:
@@ -26,7 +26,7 @@ def is_split_japanese(line: str) -> bool:
 
 def japanese_share(lines: Iterable[str]) -> float:
     """The share of Japanese among the lines that have words; 0 if none has."""
-    votes = [is_japanese(x) for x in lines if _JAPANESE.search(x) or _LATIN_WORD.search(x)]
+    votes = [is_japanese(x) for x in lines if JAPANESE_LETTER.search(x) or _LATIN_WORD.search(x)]
     return sum(votes) / max(len(votes), 1)
 
 

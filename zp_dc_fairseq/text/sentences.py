@@ -94,6 +94,8 @@ def join_sentences(translations: Sequence[str], language: str) -> str:
 
 def shared_marks(sentences: Sequence[str]) -> list[tuple[str, str]]:
     """Each sentence's first and last character, if it is a mark that encloses several of them."""
+    if len(sentences) == 1:
+        return [("", "")]
     ends = list(itertools.accumulate(len(sentence) + 1 for sentence in sentences))
     first = {start: index for index, start in enumerate([0, *ends])}
     last = {end - 1: index for index, end in enumerate(ends)}

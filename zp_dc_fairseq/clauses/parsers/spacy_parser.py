@@ -9,10 +9,8 @@ from zp_dc_fairseq.clauses.parsers.base import EnglishParser, Parse
 from zp_dc_fairseq.clauses.trees import Clauses
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.storage.cache import digest_files
-from zp_dc_fairseq.text.spacy_model import load_spacy
+from zp_dc_fairseq.text.spacy_model import SpacyDoc, SpacyPipeline, load_spacy
 
-SpacyPipeline = Any
-SpacyDoc = Any
 SpacyToken = Any
 
 _RULES_VERSION = 1

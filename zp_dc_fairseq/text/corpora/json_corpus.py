@@ -12,7 +12,8 @@ from zp_dc_fairseq.text.corpora.languages import check_languages
 from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, one_line
 from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE, judge
 from zp_dc_fairseq.text.corpora.table import Row, Table, read_table
-from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, is_text, parse_json
+from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, parse_json
+from zp_dc_fairseq.text.lines import is_text
 from zp_dc_fairseq.text.script import language_of
 
 _ADVICE = "Mend it there."

@@ -9,8 +9,8 @@ from typing import Iterable, Iterator, NamedTuple, Sequence
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.storage.atomic import atomic_file
 from zp_dc_fairseq.storage.versions import check_version
-from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, is_text, parse_json
-from zp_dc_fairseq.text.lines import name_of, read_lines, to_json_line
+from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, parse_json
+from zp_dc_fairseq.text.lines import is_text, name_of, read_lines, to_json_line
 from zp_dc_fairseq.zero_pronoun.english import SUBJECT
 
 logger = logging.getLogger(__name__)
