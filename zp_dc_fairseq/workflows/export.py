@@ -100,7 +100,7 @@ def _write_parser_model(setup: Setup, folder: Path, wanted: bool) -> str | None:
 def _default_config(setup: Setup, record: Record, search: Values) -> FairseqState:
     """fairseq's defaults, and of the task only what every version has."""
     args = options.parse_args_and_arch(options.get_generation_parser(), ["."])
-    config = _plain(convert_namespace_to_omegaconf(args))
+    config = _without_paths(_plain(convert_namespace_to_omegaconf(args)))
     config["generation"].update(search)
     config["task"] = {
         "data": ".",
