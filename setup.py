@@ -31,6 +31,7 @@ setup(
         "lemminflect>=0.2.3,<0.3",  # we read its table
         "scipy>=1.7",
         "tabulate>=0.9",
+        "matplotlib>=3.7",
         "filelock>=3.0",
         "numpy>=1.21",
         "tqdm>=4.60",

@@ -56,7 +56,7 @@ for host in $hosts; do
   fi
   before=$(versions)
   pip sentencepiece mecab-python3 unidic-lite 'sacrebleu[ja]>=2,<2.7' filelock \
-    protobuf xopen openpyxl scipy sentencex lemminflect
+    protobuf xopen openpyxl scipy sentencex lemminflect matplotlib
   if [ "${selection[0]}" = tests ]; then
     installed_demo "$host"
     pip stanza ctranslate2 optuna

@@ -23,6 +23,7 @@ from zp_dc_fairseq.errors import UserError
 
 COMMANDS = [
     "demo",
+    "trial",
     "user-dir",
     "prepare",
     "drop",

@@ -1,14 +1,33 @@
-"""Small SVG plots, so that a report needs no plotting library and no network."""
+"""The reports' plots, each as an `<svg>`. A name in one stays text, in the reader's own fonts."""
 
 from __future__ import annotations
 
-import math
-from html import escape
-from typing import Mapping, NamedTuple, Sequence
+import contextlib
+import io
+import warnings
+from typing import TYPE_CHECKING, Iterator, Mapping, NamedTuple, Sequence
+
+from zp_dc_fairseq.errors import require
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-_WIDTH, _LEFT, _RIGHT, _TOP, _BOTTOM = 720, 64, 700, 16, 276
+BLUE, RED, GREEN, GREY = "#0072b2", "#d55e00", "#009e73", "#666666"
+_COLOURS = (BLUE, RED, GREEN, "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+_STYLE = {
+    "svg.fonttype": "none",
+    "svg.hashsalt": "zp-dc",  # the same figures give the same file
+    "text.parse_math": False,
+    "font.size": 10,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": "#e4e4e4",
+}
+_WIDTH = 8
 
 
 class Point(NamedTuple):
@@ -18,53 +37,12 @@ class Point(NamedTuple):
     interval: tuple[float, float] | None = None
 
 
-class _Plot:
-    def __init__(self, categories: Sequence[str], top: float, x_label: str, y_label: str) -> None:
-        magnitude = 10 ** math.floor(math.log10(max(top, 1) / 5))
-        step = next(m * magnitude for m in (1, 2, 5, 10) if 5 * m * magnitude >= top)
-        ticks = max(1, math.ceil(top / step))
-        self._top, self.slot = ticks * step, (_RIGHT - _LEFT) / len(categories)
-        self.parts: list[str] = []
-        self._entries = 0
-        for value in (n * step for n in range(ticks + 1)):
-            self.parts.append(f'<path d="M{_LEFT} {self.y(value):.1f}H{_RIGHT}" stroke="#ddd"/>')
-            self._text(_LEFT - 8, self.y(value) + 4, f"{value:g}", "end")
-        for index, category in enumerate(categories):
-            self._text(self.x(index), _BOTTOM + 18, category)
-        self._text((_LEFT + _RIGHT) / 2, _BOTTOM + 38, x_label)
-        turned = f"translate(14 {(_TOP + _BOTTOM) / 2}) rotate(-90)"
-        self.parts.append(
-            f'<text transform="{turned}" text-anchor="middle">{escape(y_label)}</text>'
-        )
+class Change(NamedTuple):
+    """A row of `forest_plot`."""
 
-    def x(self, index: float) -> float:
-        return _LEFT + (index + 0.5) * self.slot
-
-    def y(self, value: float) -> float:
-        return _BOTTOM - (_BOTTOM - _TOP) * value / self._top
-
-    def legend(self, name: str) -> str:
-        """Add an entry, and return its colour."""
-        colour, y = _COLOURS[self._entries % len(_COLOURS)], _BOTTOM + 60 + 18 * self._entries
-        self._entries += 1
-        self.parts.append(
-            f'<rect x="{_LEFT}" y="{y - 10}" width="11" height="11" fill="{colour}"/>'
-        )
-        self._text(_LEFT + 18, y, name, "start")
-        return colour
-
-    def svg(self) -> str:
-        height = _BOTTOM + 56 + 18 * self._entries
-        return (
-            f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" viewBox="0 0 {_WIDTH} '
-            f'{height}" font-family="sans-serif" font-size="13" role="img">'
-            f'<rect width="100%" height="100%" fill="#fff"/>{"".join(self.parts)}</svg>'
-        )
-
-    def _text(self, x: float, y: float, text: str, anchor: str = "middle") -> None:
-        self.parts.append(
-            f'<text x="{x:.1f}" y="{y:.1f}" text-anchor="{anchor}">{escape(text)}</text>'
-        )
+    name: str
+    point: Point
+    colour: str
 
 
 def line_plot(
@@ -73,35 +51,83 @@ def line_plot(
     x_label: str,
     y_label: str,
 ) -> str:
-    """An `<svg>` with a line for each named series, which has a point for each category."""
-    top = max(max(point.interval or [point.value]) for _, points in series for point in points)
-    plot = _Plot(categories, top, x_label, y_label)
-    for number, (name, points) in enumerate(series):
-        colour, shift = plot.legend(name), 7 * (number - (len(series) - 1) / 2)
-        places = [(plot.x(i) + shift, plot.y(point.value)) for i, point in enumerate(points)]
-        line = " ".join(f"{x:.1f},{y:.1f}" for x, y in places)
-        plot.parts.append(f'<polyline points="{line}" fill="none" stroke="{colour}"/>')
-        for (x, y), point in zip(places, points):
-            if point.interval:
-                low, high = point.interval
-                bar = f"M{x:.1f} {plot.y(low):.1f}V{plot.y(high):.1f}"
-                plot.parts.append(f'<path d="{bar}" stroke="{colour}"/>')
-            plot.parts.append(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="3.5" fill="{colour}"/>')
-    return plot.svg()
+    """A line for each named series, which has a point for each category."""
+    with _figure(3.4 + 0.22 * len(series)) as figure:
+        axes = _category_axes(figure, categories, x_label, y_label)
+        axes.axhline(0, color=GREY, linewidth=0.8)
+        for number, (_, points) in enumerate(series):
+            colour, shift = _COLOURS[number % len(_COLOURS)], number - (len(series) - 1) / 2
+            places = [index + 0.05 * shift for index in range(len(points))]
+            values = [point.value for point in points]
+            axes.plot(places, values, "o-", color=colour, linewidth=1)
+            for place, point in zip(places, points):
+                if point.interval:
+                    axes.vlines(place, *point.interval, color=colour)
+        _legend(figure, axes.lines[1:], [name for name, _ in series])
+        return _svg(figure)
 
 
 def bar_plot(
     categories: Sequence[str], series: Mapping[str, Sequence[float]], x_label: str, y_label: str
 ) -> str:
-    """An `<svg>` with a group of bars for each category, one for each named series."""
-    plot = _Plot(categories, max(map(max, series.values())), x_label, y_label)
-    width = 0.8 * plot.slot / len(series)
-    for number, (name, values) in enumerate(series.items()):
-        colour = plot.legend(name)
-        for index, value in enumerate(values):
-            x, y = plot.x(index - 0.4) + number * width, plot.y(value)
-            plot.parts.append(
-                f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.1f}" height="{_BOTTOM - y:.1f}" '
-                f'fill="{colour}"/>'
-            )
-    return plot.svg()
+    """A group of bars for each category, one for each named series."""
+    with _figure(3.4 + 0.22 * len(series)) as figure:
+        axes, width = _category_axes(figure, categories, x_label, y_label), 0.8 / len(series)
+        for number, values in enumerate(series.values()):
+            places = [index - 0.4 + number * width for index in range(len(values))]
+            axes.bar(places, values, width, align="edge", color=_COLOURS[number])
+        _legend(figure, axes.patches[:: len(categories)], list(series))
+        return _svg(figure)
+
+
+def forest_plot(panels: Mapping[str, Sequence[Change]]) -> str:
+    """A panel for each measure, with a row for each change in it, beside the line of no change."""
+    heights = [len(changes) + 0.6 for changes in panels.values()]
+    with _figure(0.3 * sum(heights) + 0.65 * len(panels)) as figure:
+        grid = figure.add_gridspec(len(panels), 1, height_ratios=heights)
+        for number, (measure, changes) in enumerate(panels.items()):
+            axes = figure.add_subplot(grid[number])
+            axes.axvline(0, color=GREY, linewidth=0.8)
+            for row, (_, point, colour) in enumerate(changes):
+                axes.plot(point.value, row, "o", color=colour)
+                if point.interval:
+                    axes.hlines(row, *point.interval, color=colour, linewidth=2)
+            axes.set_yticks(range(len(changes)), [change.name for change in changes])
+            axes.set(ylim=(len(changes) - 0.4, -0.6), xlabel=measure)
+            axes.grid(axis="x")
+        return _svg(figure)
+
+
+def check_installed() -> None:
+    """For a long job that ends with a plot."""
+    require("matplotlib", "A plot")
+
+
+@contextlib.contextmanager
+def _figure(height: float) -> Iterator[Figure]:
+    check_installed()
+    import matplotlib.figure
+
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text
+        yield matplotlib.figure.Figure(figsize=(_WIDTH, height), layout="constrained")
+
+
+def _category_axes(figure: Figure, categories: Sequence[str], x_label: str, y_label: str) -> Axes:
+    axes = figure.add_subplot(xlabel=x_label, ylabel=y_label, xlim=(-0.5, len(categories) - 0.5))
+    axes.set_xticks(range(len(categories)), categories)
+    axes.grid(axis="y")
+    return axes
+
+
+def _legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    legend = figure.legend(handles, ["-"] * len(names), loc="outside lower left", frameon=False)
+    for text, name in zip(legend.get_texts(), names):
+        text.set_text(name)  # as a label, one that begins with _ would be left out
+
+
+def _svg(figure: Figure) -> str:
+    text = io.StringIO()
+    metadata = dict.fromkeys(("Creator", "Date", "Format", "Type"))
+    figure.savefig(text, format="svg", metadata=metadata)
+    return "<svg" + text.getvalue().split("<svg", 1)[1]

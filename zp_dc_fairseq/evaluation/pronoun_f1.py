@@ -111,21 +111,18 @@ class PronounF1:
             for i, (right, written, expected) in enumerate(verdicts)
             if expected and len(right) < max(len(expected), len(written))
         ]
+        resampled = {
+            "f1": Bootstrap(statistics[self._rows], micro_f1),
+            "macro_f1": Bootstrap(statistics[self._rows], _macro),
+            "all_sentences_f1": Bootstrap(statistics, micro_f1),
+        }
         scores = {
-            name: resampled.against(self._baseline.setdefault(name, resampled))
-            for name, resampled in self.resample(statistics).items()
+            name: one.against(self._baseline.setdefault(name, one))
+            for name, one in resampled.items()
         }
         by_pronoun = _precision_recall(list(PRONOUNS), totals.sum(axis=1))
         by_role = _precision_recall(ROLES, totals.sum(axis=2))
         return PronounScores(len(self), by_pronoun, by_role, wrong, **scores)
-
-    def resample(self, statistics: np.ndarray) -> dict[str, Bootstrap]:
-        """The three F1 scores, under their names in `PronounScores`."""
-        return {
-            "f1": Bootstrap(statistics[self._rows], _micro),
-            "macro_f1": Bootstrap(statistics[self._rows], _macro),
-            "all_sentences_f1": Bootstrap(statistics, _micro),
-        }
 
     def statistics(self, hypotheses: Sequence[str]) -> np.ndarray:
         """For each sentence, the pronouns that are right, those written and those expected."""
@@ -198,7 +195,8 @@ def _precision_recall(names: Sequence[str], totals: np.ndarray) -> dict[str, Pre
     }
 
 
-def _micro(sums: np.ndarray) -> float:
+def micro_f1(sums: np.ndarray) -> float:
+    """From a sum of rows of `PronounF1.statistics`."""
     right, written, expected = (part.sum() for part in np.split(sums, 3))
     return float(2 * right / max(written + expected, 1))
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import copy
 import math
 from dataclasses import dataclass
-from typing import Callable, NamedTuple
+from typing import Callable, NamedTuple, Sequence
 
 import numpy as np
 
@@ -81,6 +82,17 @@ class Bootstrap:
         self.samples = np.array(
             [score(np.bincount(rows, minlength=count) @ statistics) for rows in draws]
         )
+
+    @staticmethod
+    def over_seeds(runs: Sequence[Bootstrap]) -> Bootstrap:
+        """The mean of trainings that differ in their seed. Each resample draws the seeds too."""
+        mean = copy.copy(runs[0])
+        mean.value = float(np.mean([run.value for run in runs]))
+        drawn = np.random.default_rng(_SEED).integers(len(runs), size=(len(runs), RESAMPLES))
+        samples = np.array([run.samples for run in runs])
+        mean.samples = np.take_along_axis(samples, drawn, axis=0).mean(axis=0)
+        mean._statistics = np.mean([run._statistics for run in runs], axis=0)
+        return mean
 
     def estimate(self) -> Estimate:
         """The score of all rows, with the resamples' percentile interval."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import argparse
 import functools
 import hashlib
+import json
 import os
 import pickle
 import re
@@ -15,6 +17,7 @@ import torch
 from fairseq import checkpoint_utils, models
 from fairseq.data import data_utils
 from fairseq.models.nat import FairseqNATModel
+from omegaconf import OmegaConf
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.data_folder import DataFolder
@@ -121,6 +124,14 @@ def read_checkpoint(path: str) -> Checkpoint:
         raise UserError(f"{path} is not a whole fairseq checkpoint. Check the file.") from None
     state.pop("last_optimizer_state", None)
     return Checkpoint(path, state)
+
+
+def plain_config(group: FairseqConfig) -> FairseqState:
+    """One of a config's groups as a dict. Stock fairseq cannot load a Namespace on torch 2.6+."""
+    if isinstance(group, argparse.Namespace):
+        return json.loads(json.dumps(vars(group), default=str))
+    plain: FairseqConfig = OmegaConf.to_container(group, resolve=True, enum_to_str=True)
+    return plain
 
 
 def explain(error: BaseException | None) -> str | None:

@@ -14,6 +14,7 @@ from zp_dc_fairseq.host.data_folder import DataFolder
 from zp_dc_fairseq.host.types import FairseqTokenizer
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary, check_subwords
 from zp_dc_fairseq.settings import Values
+from zp_dc_fairseq.storage.cache import digest
 from zp_dc_fairseq.text.script import language_of
 from zp_dc_fairseq.text.subwords import UNKNOWN, Words
 
@@ -61,6 +62,10 @@ class Codec:
         kept = "".join(decode(self.encode(line, side)) for line in lines).replace(UNKNOWN, "")
         total = len("".join("".join(lines).split()))
         return max(0.0, 1 - len("".join(kept.split())) / total) if total else 0.0
+
+    def key(self) -> str:
+        """A digest of all that encoding depends on."""
+        return digest([self.source.identity(), self.target.identity(), self.tokenizer_flags])
 
     def _vocabulary(self, side: int) -> Vocabulary:
         return self.source if side == SOURCE else self.target

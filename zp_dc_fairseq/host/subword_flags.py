@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import shutil
 from pathlib import Path
+from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.data_folder import DataFolder
@@ -20,6 +22,19 @@ def subword_files(kind: str, target_lang: str) -> tuple[str, str]:
     if kind == "sentencepiece":
         return SENTENCEPIECE_FILE, f"sentencepiece.{target_lang}.model"
     return CODES_FILE, f"{CODES_FILE}.{target_lang}"
+
+
+def write_vocabularies(data: DataFolder, models: Sequence[Words], folder: Path) -> list[Words]:
+    """Give `folder` the dictionaries, and the subword models, which are returned without paths."""
+    for path in map(data.dictionary_path, (0, 1)):
+        shutil.copyfile(path, folder / path.name)
+    source, target = (model.without_paths() for model in models)
+    if source.splits_words:
+        source_file, target_file = subword_files(source.kind, data.languages[1])
+        (folder / source_file).write_bytes(source.model)
+        if target.model != source.model:
+            (folder / target_file).write_bytes(target.model)
+    return [source, target]
 
 
 def hub_flags(model: Words) -> dict[str, str] | None:

@@ -38,6 +38,11 @@ def atomic_file(path: str | Path, sweep: bool = True) -> Iterator[Path]:
         yield part
 
 
+def write_text(path: str | Path, text: str) -> None:
+    with atomic_file(path) as temporary, writing(path):
+        temporary.write_text(text, encoding="utf-8")
+
+
 @contextlib.contextmanager
 def atomic_folder(path: str | Path) -> Iterator[Path]:
     """Yield the folder to fill. One that already holds files is never replaced."""

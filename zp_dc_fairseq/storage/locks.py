@@ -37,6 +37,20 @@ def lock(path: Path, remedy: str, wait: bool = True) -> ContextManager[object]:
     return _filelock().FileLock(str(path), timeout=-1 if wait else 0)
 
 
+@contextlib.contextmanager
+def exclusive(out: Path, command: str) -> Iterator[None]:
+    """For a command's `--out`, in which only one may run at a time."""
+    with contextlib.ExitStack() as stack:
+        try:
+            stack.enter_context(lock(out / "lock", "Choose another --out.", wait=False))
+        except TimeoutError:
+            held = soft_lock_file(out / "lock")
+            if_dead = f" If it was killed, delete {held}." if held.exists() else ""
+            message = f"Another {command} is running in {out}. Wait for it.{if_dead}"
+            raise UserError(message) from None
+        yield
+
+
 def soft_lock_file(path: Path) -> Path:
     """Where there is no flock, the lock is held for as long as this file exists."""
     return path.with_name(f"{path.name}.held")

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
-import json
 import os
 import shutil
 from dataclasses import replace
@@ -13,14 +11,13 @@ from typing import Sequence
 import torch
 from fairseq import options
 from fairseq.dataclass.utils import convert_namespace_to_omegaconf
-from omegaconf import OmegaConf
 
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.checkpoints import Checkpoint, read_checkpoint
+from zp_dc_fairseq.host.checkpoints import Checkpoint, plain_config, read_checkpoint
 from zp_dc_fairseq.host.record import Record
-from zp_dc_fairseq.host.subword_flags import hub_flags, subword_files
-from zp_dc_fairseq.host.types import FairseqConfig, FairseqState
+from zp_dc_fairseq.host.subword_flags import hub_flags, write_vocabularies
+from zp_dc_fairseq.host.types import FairseqState
 from zp_dc_fairseq.settings import Values, declared
 from zp_dc_fairseq.storage.atomic import atomic_folder
 from zp_dc_fairseq.translation.loading import read_system
@@ -43,7 +40,10 @@ def export(
         record = replace(
             setup.make_record(),
             max_source=decoder.max_source,
-            subwords=_write_vocabularies(setup, folder),
+            subwords=[
+                model.state()
+                for model in write_vocabularies(setup.data, setup.codec.subwords, folder)
+            ],
         )
         if setup.divides:
             parser_model = _write_parser_model(setup, folder, with_parser_model)
@@ -68,19 +68,6 @@ def export(
         Manifest(names, search).write(folder)
 
 
-def _write_vocabularies(setup: Setup, folder: Path) -> list[dict[str, str]]:
-    """Return the subword models for the record."""
-    for path in map(setup.data.dictionary_path, (0, 1)):
-        shutil.copyfile(path, folder / path.name)
-    source, target = (model.without_paths() for model in setup.codec.subwords)
-    if source.splits_words:
-        source_file, target_file = subword_files(source.kind, setup.data.languages[1])
-        (folder / source_file).write_bytes(source.model)
-        if target.model != source.model:
-            (folder / target_file).write_bytes(target.model)
-    return [source.state(), target.state()]
-
-
 def _write_parser_model(setup: Setup, folder: Path, wanted: bool) -> str | None:
     """Return what the record is to say of it: our copy, a package's name, or nothing."""
     if wanted:
@@ -100,7 +87,7 @@ def _write_parser_model(setup: Setup, folder: Path, wanted: bool) -> str | None:
 def _default_config(setup: Setup, record: Record, search: Values) -> FairseqState:
     """fairseq's defaults, and of the task only what every version has."""
     args = options.parse_args_and_arch(options.get_generation_parser(), ["."])
-    config = _without_paths(_plain(convert_namespace_to_omegaconf(args)))
+    config = _without_paths(plain_config(convert_namespace_to_omegaconf(args)))
     config["generation"].update(search)
     config["task"] = {
         "data": ".",
@@ -129,8 +116,8 @@ def _write_models(
             "cfg": {
                 **config,
                 "task": {**config["task"], "_name": task},
-                "model": _without_paths(_plain(saved.model)),
-                "criterion": _without_paths(_plain(saved.criterion)),
+                "model": _without_paths(plain_config(saved.model)),
+                "criterion": _without_paths(plain_config(saved.criterion)),
             },
             "model": checkpoint.weights,
             "task_state": record.pack(),
@@ -140,14 +127,6 @@ def _write_models(
         with open(folder / name, "wb") as file:
             torch.save(slim, file)
     return names
-
-
-def _plain(group: FairseqConfig) -> FairseqState:
-    if isinstance(group, argparse.Namespace):
-        # Not as a Namespace: stock fairseq cannot load one on torch 2.6+.
-        return json.loads(json.dumps(vars(group), default=str))
-    plain: FairseqConfig = OmegaConf.to_container(group, resolve=True, enum_to_str=True)
-    return plain
 
 
 def _without_paths(flags: FairseqState) -> FairseqState:

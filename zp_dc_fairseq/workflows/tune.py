@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Sequence
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER, mend_host
 from zp_dc_fairseq.storage.cache import digest
-from zp_dc_fairseq.storage.locks import lock, soft_lock_file
+from zp_dc_fairseq.storage.locks import exclusive
 from zp_dc_fairseq.storage.versions import check_version
 from zp_dc_fairseq.workflows.commands import run_command
 from zp_dc_fairseq.zero_pronoun import dropouts
@@ -46,13 +46,8 @@ def tune(data: str, out: Path, train_flags: Sequence[str], trials: int, seed: in
     for flag in (flag.split("=")[0] for flag in train_flags):
         if flag in _RESERVED:
             raise UserError(f"zp-dc tune sets {flag} itself. Leave it out.")
-    try:
-        with lock(out / "lock", "Choose another --out.", wait=False):
-            return _search(optuna, data, out, list(train_flags), trials, seed)
-    except TimeoutError:
-        held = soft_lock_file(out / "lock")
-        if_dead = f" If it was killed, delete {held}." if held.exists() else ""
-        raise UserError(f"Another zp-dc tune is running in {out}. Wait for it.{if_dead}") from None
+    with exclusive(out, "zp-dc tune"):
+        return _search(optuna, data, out, list(train_flags), trials, seed)
 
 
 def _search(

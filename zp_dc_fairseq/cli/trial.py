@@ -1,0 +1,151 @@
+"""Find out which methods help your checkpoint, and export the winner.
+
+Each method and its control are tuned on --valid and scored once on --test. FOLDER gets report.html,
+report.json and export. Run it again to resume, or with more flags: what is done is kept. After --,
+give flags of fairseq-train that are to outrank the checkpoint's, or the tasks' own.
+
+example:
+  zp-dc trial data-bin --path model.pt --valid dev.tsv --test test.tsv --out trial
+"""
+
+from __future__ import annotations
+
+import argparse
+import math
+import sys
+from pathlib import Path
+
+from zp_dc_fairseq.cli import arguments, flags
+from zp_dc_fairseq.hooks import mend_host
+from zp_dc_fairseq.translation.settings import TRANSLATION
+from zp_dc_fairseq.workflows.trial.methods import METHODS
+from zp_dc_fairseq.workflows.trial.options import LENGTH_PENALTIES, Options
+
+TAKES_REST = True
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", metavar="DATA", help="the checkpoint's data folder")
+    parser.add_argument("--path", required=True, help="the checkpoint, or an ensemble as A.pt:B.pt")
+    for name, meaning in (
+        ("valid", "to choose settings on; up to 1,000 pairs are used"),
+        ("test", "for the verdicts; 2,000 pairs are about enough"),
+        ("train", "to train a resolver on, and to fine-tune on in place of DATA's train split"),
+    ):
+        parser.add_argument(
+            f"--{name}",
+            nargs="+",
+            action="extend",
+            required=name != "train",
+            metavar="CORPUS",
+            help=meaning,
+        )
+    parser.add_argument(
+        "--out", required=True, type=Path, metavar="FOLDER", help="for the runs and the report"
+    )
+    arguments.add_encoding(parser)
+    arguments.add_columns(parser)
+
+    tried = parser.add_argument_group("what to try")
+    tried.add_argument(
+        "--updates",
+        type=arguments.positive,
+        metavar="N",
+        help="also fine-tune for N updates with the paper's task, beside a control",
+    )
+    tried.add_argument("--resolver", metavar="FOLDER", help="try this one, and train none")
+    tried.add_argument(
+        "--encoder",
+        default=Options.encoder,
+        metavar="NAME_OR_FOLDER",
+        help="of a new resolver (default: %(default)s)",
+    )
+    meanings = "; ".join(f"{name}: {method.meaning}" for name, method in METHODS.items())
+    tried.add_argument(
+        "--methods",
+        type=lambda text: [name.strip() for name in text.split(",")],
+        metavar="A,B",
+        help=f"only these. {meanings} (default: all that apply, but joined)",
+    )
+    tried.add_argument(
+        "--seeds",
+        type=arguments.positive,
+        default=Options.seeds,
+        metavar="N",
+        help="train each system N times, so that its interval covers their luck (default: 1)",
+    )
+    tried.add_argument(
+        "--lenpens",
+        type=_numbers,
+        default=LENGTH_PENALTIES,
+        metavar="A,B",
+        help=f"the length penalties to try (default: {','.join(map(str, LENGTH_PENALTIES))})",
+    )
+
+    running = parser.add_argument_group("how to run")
+    running.add_argument(
+        "--jobs",
+        type=arguments.positive,
+        metavar="N",
+        help="runs at once (default: 2 on a CPU, and 1 on a GPU)",
+    )
+    instead = running.add_mutually_exclusive_group()
+    instead.add_argument("--dry-run", action="store_true", help="only say what would run")
+    instead.add_argument(
+        "--print-commands",
+        action="store_true",
+        help="print the commands that can run now, for a cluster; when none is left, write the "
+        "report",
+    )
+    every = (one for group in TRANSLATION.values() for one in group)
+    shared = flags.only(every, "whole_lines beam max_len_a max_len_b engine precision")
+    flags.add_settings(
+        parser, {"for every system": shared, "your setup": TRANSLATION["your setup"]}
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    options = Options(
+        data=args.data,
+        path=args.path,
+        valid=args.valid,
+        test=args.test,
+        out=args.out,
+        train=args.train or (),
+        updates=args.updates or 0,
+        methods=args.methods or (),
+        resolver=args.resolver,
+        encoder=args.encoder,
+        seeds=args.seeds,
+        lenpens=args.lenpens,
+        jobs=args.jobs,
+        encoding=args.encoding,
+        columns=args.columns,
+        settings=flags.given_settings(args),
+        training_flags=args.rest,
+    )
+    mend_host()
+    from zp_dc_fairseq.workflows.trial.trial import Trial
+
+    trial = Trial(options)
+    print("", *trial.outline(), "", sep="\n", file=sys.stderr)
+    if args.dry_run:
+        return
+    if args.print_commands and (commands := trial.next_commands()):
+        print(*commands, sep="\n")
+        print(f"Run these {len(commands)}, and then this command again.", file=sys.stderr)
+        return
+    # A script may feed all that --print-commands prints to a shell.
+    stream = sys.stderr if args.print_commands else sys.stdout
+    print("", *trial.run().lines(), sep="\n", file=stream)
+    print(f"Plots and examples are in {args.out / 'report.html'}.", file=stream)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        numbers = [float(number) for number in text.split(",")]
+    except ValueError:
+        numbers = [math.nan]
+    if not all(map(math.isfinite, numbers)):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a list of numbers, such as 1,1.5")
+    return numbers

@@ -1,0 +1,82 @@
+"""Does a system help, against its control? The rule is fixed before any test sentence is read."""
+
+from __future__ import annotations
+
+import enum
+import functools
+import math
+from typing import Mapping, NamedTuple, Sequence
+
+from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1, micro_f1
+from zp_dc_fairseq.evaluation.quality import Quality
+from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference
+from zp_dc_fairseq.text.script import japanese_share
+
+MIN_SENTENCES = 100
+"""With fewer, a bootstrap's interval is too narrow, and chance passes for a change."""
+
+
+class Measure(NamedTuple):
+    """Each is out of 100."""
+
+    title: str
+    margin: float
+    """A test set whose interval reaches further than this, either way, would miss a real change."""
+
+
+MEASURES = {
+    "bleu": Measure("BLEU", 1.0),
+    "chrf": Measure("chrF", 1.0),
+    "pronoun_f1": Measure("pronoun F1", 3.0),
+}
+
+
+class Verdict(str, enum.Enum):
+    HELPS = "helps"
+    NO_CHANGE = "no measurable change"
+    HURTS = "hurts"
+    TOO_SMALL = "too few sentences to tell"
+
+
+def rises(change: Difference) -> bool:
+    return change.low > 0 and change.p_value < 0.05
+
+
+def falls(change: Difference) -> bool:
+    return change.high < 0 and change.p_value < 0.05
+
+
+def judge(changes: Mapping[str, Difference], sentences: int) -> Verdict:
+    """It hurts if any of the measures falls, and otherwise helps if any rises."""
+    if sentences < MIN_SENTENCES:
+        return Verdict.TOO_SMALL
+    if any(map(falls, changes.values())):
+        return Verdict.HURTS
+    if any(map(rises, changes.values())):
+        return Verdict.HELPS
+    if sentences_needed(changes, sentences) > sentences:
+        return Verdict.TOO_SMALL
+    return Verdict.NO_CHANGE
+
+
+def sentences_needed(changes: Mapping[str, Difference], sentences: int) -> int:
+    """About how many would bring every interval within its measure's margin."""
+    widest = max((x.high - x.low) / 2 / MEASURES[name].margin for name, x in changes.items())
+    return max(MIN_SENTENCES, math.ceil(sentences * widest**2))
+
+
+class Scorer:
+    """The `MEASURES` on one set of pairs, resampled alike so that any two outputs are paired."""
+
+    def __init__(self, sources: Sequence[str], references: Sequence[str]) -> None:
+        self._sources, self._references = sources, references
+        self._quality = Quality(references, [0] * len(sources), japanese_share(references) > 0.5)
+
+    @functools.cached_property
+    def _pronouns(self) -> PronounF1:
+        return PronounF1(self._sources, self._references)
+
+    def score(self, measure: str, output: Sequence[str]) -> Bootstrap:
+        if measure == "pronoun_f1":  # over all sentences, so that a needless pronoun costs
+            return Bootstrap(self._pronouns.statistics(output), lambda sums: 100 * micro_f1(sums))
+        return Bootstrap(self._quality.statistics(measure, output), self._quality.scorer(measure))

@@ -1,0 +1,1 @@
+"""`zp-dc trial`: will a method help this checkpoint? Start at `trial.py`."""

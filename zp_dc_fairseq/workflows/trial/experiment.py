@@ -1,0 +1,164 @@
+"""Tune each system on dev, score it once on test, and find the winner.
+
+It keeps no state of its own: what has been done is read from the runs' folders.
+"""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Iterator, Mapping, Sequence
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference
+from zp_dc_fairseq.evaluation.tokenisation import NamedText, in_one_form
+from zp_dc_fairseq.evaluation.verdict import Scorer, Verdict, judge, rises
+from zp_dc_fairseq.text.lines import read_lines
+from zp_dc_fairseq.workflows.trial.corpora import Corpora, Split
+from zp_dc_fairseq.workflows.trial.methods import CHECKPOINT, Method, System, combined, systems_of
+from zp_dc_fairseq.workflows.trial.plan import Choice, Plan
+from zp_dc_fairseq.workflows.trial.runs import Run
+
+
+class Experiment:
+    def __init__(self, plan: Plan, corpora: Corpora, methods: Mapping[str, Method]) -> None:
+        self.plan, self.corpora, self.methods = plan, corpora, methods
+        self.systems = systems_of(list(methods.values()))
+        self._controls = {method.system: method.controls[0] for method in methods.values()}
+        self._choices: dict[System, Choice] = {}
+        self._scorers: dict[str, Scorer] = {}
+        self._scores: dict[tuple[Path, str], Bootstrap] = {}
+
+    def stages(self) -> Iterator[list[Run]]:
+        """The runs of a stage are independent, and need those of the stages before.
+
+        A stage that is asked for early is a forecast, with choices that dev has yet to make.
+        """
+        plan = self.plan
+        tried = [(system, choice) for system in self.systems for choice in plan.choices(system)]
+        trained = [pair for pair in tried if plan.trainings(*pair, 0)]
+        first = [run for pair in trained for run in plan.trainings(*pair, 0)]
+        yield _distinct([*first, *(self.dev_run(*pair) for pair in tried if pair not in trained)])
+        yield [self.dev_run(*pair) for pair in trained]
+        yield _distinct(
+            [
+                run
+                for system in self.systems
+                for seed in plan.seeds(system)[1:]
+                for run in plan.trainings(system, self.choice(system), seed)
+            ]
+        )
+        tests = [run for system in self.systems for run in self.test_runs(system)]
+        yield tests
+        if all(run.done for run in tests) and (combination := self.combination()):
+            yield self.test_runs(combination.system)
+
+    def dev_run(self, system: System, choice: Choice) -> Run:
+        return self.plan.translation(system, choice, 0, self.corpora.dev)
+
+    def test_runs(self, system: System) -> list[Run]:
+        """One for each seed."""
+        choice, test = self.choice(system), self.corpora.test
+        return [self.plan.translation(system, choice, x, test) for x in self.plan.seeds(system)]
+
+    # Dev
+
+    def choice(self, system: System) -> Choice:
+        """The best on dev by BLEU. A system leaves its control's only for a measurably better one.
+
+        Otherwise dev's noise would set the two apart, and the verdict would be about that.
+        """
+        if system in self._choices:
+            return self._choices[system]
+        choices, control = self.plan.choices(system), self._controls.get(system, CHECKPOINT)
+        control = CHECKPOINT if system is CHECKPOINT else control
+        runs = (
+            self.dev_run(x, choice) for x in (system, control) for choice in self.plan.choices(x)
+        )
+        if not all(run.done for run in runs):
+            return choices[0]
+        best = max(choices, key=lambda choice: self.dev_bleu(system, choice).value)
+        if system is not CHECKPOINT and (usual := self.choice(control)) in choices:
+            gain = self.dev_bleu(system, best).minus(self.dev_bleu(system, usual))
+            best = best if rises(gain) else usual
+        return self._choices.setdefault(system, best)
+
+    def dev_bleu(self, system: System, choice: Choice) -> Bootstrap:
+        return self._score(self.dev_run(system, choice), self.corpora.dev, "bleu")
+
+    # Test
+
+    def test_score(self, system: System, measure: str) -> Bootstrap:
+        runs, test = self.test_runs(system), self.corpora.test
+        return Bootstrap.over_seeds([self._score(run, test, measure) for run in runs])
+
+    def changes(
+        self, system: System, control: System, measures: Sequence[str]
+    ) -> dict[str, Difference]:
+        return {x: self.test_score(system, x).minus(self.test_score(control, x)) for x in measures}
+
+    def verdict(self, system: System, control: System, measures: Sequence[str]) -> Verdict:
+        return judge(self.changes(system, control, measures), len(self.corpora.test))
+
+    def combination(self) -> Method | None:
+        """The helpful systems together, if there are several that change different parts."""
+        helpful = self._helpful()
+        if len(helpful) < 2:
+            return None
+        system = combined(list(helpful))
+        searching = next((x for x in helpful if "search" in x.parts), next(iter(helpful)))
+        rate = next((self.choice(x).rate for x in helpful if x.task), None)
+        self._choices[system] = Choice(self.choice(searching).lenpen, rate)
+        measures = tuple(dict.fromkeys(x for names in helpful.values() for x in names))
+        return Method(system.title, "all that help", system, (CHECKPOINT, *helpful), measures)
+
+    def winner(self) -> System:
+        """The combination, unless it loses to a part of it; or the best that helps by itself."""
+        if method := self.combination():
+            verdicts = [self.verdict(method.system, x, method.measures) for x in method.controls]
+            if verdicts[0] is Verdict.HELPS and Verdict.HURTS not in verdicts:
+                return method.system
+        return next(iter(self._helpful()), CHECKPOINT)
+
+    def _helpful(self) -> dict[System, Sequence[str]]:
+        """Those that beat their control and the checkpoint, with their measures.
+
+        Test says only whether each helps. Dev ranks them, and chooses among rivals for one part.
+        """
+        helpful = {}
+        for method in self.methods.values():
+            system, controls = method.system, {method.controls[0], CHECKPOINT}
+            if system is CHECKPOINT:  # the method is a default, and it may help to turn it off
+                system, controls = method.controls[0], {CHECKPOINT}
+            if all(self.verdict(system, x, method.measures) is Verdict.HELPS for x in controls):
+                helpful[system] = method.measures
+        chosen: dict[System, Sequence[str]] = {}
+        for system in sorted(helpful, key=lambda x: -self.dev_bleu(x, self.choice(x)).value):
+            if not any(part in other.parts for other in chosen for part in system.parts):
+                chosen[system] = helpful[system]
+        return chosen
+
+    # Scores
+
+    def texts(self, run: Run, split: Split) -> tuple[list[str], list[str]]:
+        """The references and the run's output, in a form in which they can be compared."""
+        output = list(read_lines(run.output))
+        if len(output) != len(split):
+            raise UserError(
+                f"{run.output} has {len(output)} lines for {len(split)} sources. "
+                f"Remove {run.folder}, and run the trial again."
+            )
+        reference = NamedText(f"The {split.name} reference", split.references)
+        references, output = in_one_form(reference, [NamedText(str(run.output), output)])
+        return references, output
+
+    def _score(self, run: Run, split: Split, measure: str) -> Bootstrap:
+        if (run.folder, measure) not in self._scores:
+            references, output = self.texts(run, split)
+            if split.name not in self._scorers:
+                self._scorers[split.name] = Scorer(split.sources, references)
+            self._scores[run.folder, measure] = self._scorers[split.name].score(measure, output)
+        return self._scores[run.folder, measure]
+
+
+def _distinct(runs: Sequence[Run]) -> list[Run]:
+    return list({run.folder: run for run in runs}.values())

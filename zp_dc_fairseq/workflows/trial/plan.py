@@ -1,0 +1,188 @@
+"""The command that trains or runs each of a trial's systems."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import NamedTuple, Sequence
+
+from zp_dc_fairseq.clauses.merging import guided
+from zp_dc_fairseq.settings import Value, Values
+from zp_dc_fairseq.storage.cache import digest, digest_files
+from zp_dc_fairseq.translation import loading
+from zp_dc_fairseq.workflows.trial.corpora import Corpora, Split
+from zp_dc_fairseq.workflows.trial.fine_tuning import LAST, FineTuning, mend_last_checkpoint
+from zp_dc_fairseq.workflows.trial.methods import (
+    DROPPING,
+    FINE_TUNING,
+    MODEL2,
+    RESOLVER,
+    System,
+)
+from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.trial.pace import Pace
+from zp_dc_fairseq.workflows.trial.runs import Run
+
+_OF_TASK = {system.task: system for system in (FINE_TUNING, DROPPING, MODEL2)}
+_PATHS = ("sentencepiece_model", "bpe_codes", "target_subword_model", "user_dir", "resolver")
+_DRAFTING_OVER_TRANSLATING = 0.8
+
+
+class Choice(NamedTuple):
+    """What dev chooses for a system."""
+
+    lenpen: float
+    rate: str | None = None
+
+    def __str__(self) -> str:
+        return f"lenpen {self.lenpen:g}" + (f", rate {self.rate}" if self.rate else "")
+
+
+class Plan:
+    def __init__(
+        self,
+        options: Options,
+        checkpoint: loading.System,
+        corpora: Corpora,
+        systems: Sequence[System],
+        pace: Pace,
+    ) -> None:
+        self._options, self._corpora, self._pace = options, corpora, pace
+        self._source_lang = checkpoint.setup.data.languages[0]
+        self.trains_resolver = RESOLVER in systems and not options.resolver
+        self._fine_tuning = None
+        if tasks := {system.task for system in systems if system.task}:
+            self._fine_tuning = FineTuning(options, checkpoint, corpora)
+            self._fine_tuning.check(tasks)
+        # By content, so that a file that has changed under its name makes new runs.
+        self._checkpoint_key = [
+            *(one.digest() for one in checkpoint.checkpoints),
+            checkpoint.setup.codec.key(),
+        ]
+        files = sorted(Path(options.resolver).iterdir()) if options.resolver else []
+        self._resolver_key = digest_files(file for file in files if file.is_file())
+
+    @property
+    def fine_tuning(self) -> FineTuning:
+        assert self._fine_tuning
+        return self._fine_tuning
+
+    def write_inputs(self) -> None:
+        corpora = self._corpora
+        for split in (corpora.dev, corpora.test):
+            split.write_sides()
+        if self.trains_resolver:
+            corpora.train.write_corpus()
+            corpora.dev.write_corpus()
+        if self._fine_tuning:
+            self._fine_tuning.data.write()
+
+    def choices(self, system: System) -> list[Choice]:
+        """Of two that tie, dev takes the earlier: the length penalty that is nearer 1."""
+        lenpens = sorted(set(self._options.lenpens), key=lambda lenpen: abs(lenpen - 1))
+        rates = self.fine_tuning.rates if system.task else [None]
+        return [Choice(lenpen, rate) for lenpen in lenpens for rate in rates]
+
+    def seeds(self, system: System) -> range:
+        """Counted from 0."""
+        is_trained = system.task or (system.restores and self.trains_resolver)
+        return range(self._options.seeds if is_trained else 1)
+
+    def trainings(self, system: System, choice: Choice, seed: int) -> list[Run]:
+        """What must end before the system can translate."""
+        runs = [self._fine_tune(system, choice, seed)] if system.task else []
+        if system.restores and self.trains_resolver:
+            runs.append(self._train_resolver(seed))
+        return runs
+
+    def arguments(self, system: System, choice: Choice, seed: int) -> tuple[str, Values]:
+        """The system's checkpoint, and its settings for `zp-dc translate` and `export`."""
+        options, path = self._options, self._options.path
+        settings: dict[str, Value] = {**system.settings, "lenpen": choice.lenpen}
+        if settings.get("merge") == "concat":
+            settings["parser"] = guided.Merge.defaults(self._source_lang)["parser"]
+        if system.task:
+            path = str(self._fine_tune(system, choice, seed).folder / LAST)
+        if system.restores:
+            settings["resolver"] = options.resolver or str(self._train_resolver(seed).product)
+        return path, {**settings, **options.settings}
+
+    def translation(self, system: System, choice: Choice, seed: int, split: Split) -> Run:
+        path, settings = self.arguments(system, choice, seed)
+        anywhere = {k: os.path.abspath(str(v)) if k in _PATHS else v for k, v in settings.items()}
+        command = translate_command(_absolute(self._options.data), _absolute(path), anywhere)
+        command += ["--docids", str(split.file("docids")), str(split.file("source"))]
+        resolver = self._resolver_key if system.restores else None
+        folder = self._folder(
+            f"{split.name}-{system.name}", command, self._checkpoint_key, resolver
+        )
+        characters = sum(map(len, split.sources))
+        seconds = self._pace.start_up + system.slowness * self._pace.translation(characters)
+        if system.restores:
+            seconds += self._pace.restoring(characters)
+        title = f"{split.name}, {system.name}, {choice}{self._seed_title(system, seed)}"
+        trace = folder / "trace.jsonl"
+        command += ["--trace", str(trace)]
+        return Run(title, folder, command, seconds, trace, folder / "output.txt")
+
+    def prepare(self, run: Run) -> None:
+        """Before it starts, here or elsewhere."""
+        run.folder.mkdir(parents=True, exist_ok=True)
+        mend_last_checkpoint(run.folder)
+
+    def _fine_tune(self, system: System, choice: Choice, seed: int) -> Run:
+        tuning, trained = self.fine_tuning, _OF_TASK[system.task]
+        command = tuning.command(str(system.task), str(choice.rate), tuning.first_seed + seed)
+        folder = self._folder(f"train-{trained.name}", command, self._checkpoint_key)
+        seconds = self._pace.start_up + self._pace.training(tuning.data.tokens)
+        if trained is MODEL2:
+            dev = self._corpora.dev
+            characters = tuning.data.pairs * sum(map(len, dev.sources)) // len(dev)
+            drafting = _DRAFTING_OVER_TRANSLATING * self._pace.translation(characters)
+            seconds = 1.5 * seconds + drafting / len(tuning.rates)  # its runs share the drafts
+        title = f"training, {trained.name}, rate {choice.rate}{self._seed_title(system, seed)}"
+        return Run(title, folder, [*command, "--save-dir", str(folder)], seconds)
+
+    def _train_resolver(self, seed: int) -> Run:
+        options, train, dev = self._options, self._corpora.train, self._corpora.dev
+        encoder = _absolute(options.encoder) if Path(options.encoder).is_dir() else options.encoder
+        command = ["zp-dc", "train-resolver", str(train.file("jsonl"))]
+        command += [
+            "--valid",
+            str(dev.file("jsonl")),
+            "--encoder",
+            encoder,
+            "--seed",
+            str(seed + 1),
+        ]
+        command += ["--cpu"] if options.settings.get("cpu") else []
+        folder = self._folder("train-resolver", command)
+        seconds = self._pace.resolver_training(sum(map(len, train.sources)))
+        title, product = (
+            f"training, resolver{self._seed_title(RESOLVER, seed)}",
+            folder / "resolver",
+        )
+        return Run(title, folder, [*command, "--out", str(product)], seconds, product)
+
+    def _seed_title(self, system: System, seed: int) -> str:
+        count = len(self.seeds(system))
+        return f", seed {seed + 1} of {count}" if count > 1 else ""
+
+    def _folder(self, name: str, command: Sequence[str], *contents: object) -> Path:
+        """A trial that is moved, or whose files are, keeps its runs."""
+        options, out = self._options, self._options.out.resolve()
+        known = {_absolute(x) for x in (options.data, options.path, options.resolver) if x}
+        words = [word.replace(str(out), "") for word in command if word not in known]
+        return out / "runs" / f"{name}-{digest([words, contents])[:8]}"
+
+
+def translate_command(data: str, path: str, settings: Values) -> list[str]:
+    command = ["zp-dc", "translate", data, "--path", path]
+    for name, value in settings.items():
+        flag = "--" + name.replace("_", "-")
+        command += [flag] if value is True else [flag, str(value)]
+    return command
+
+
+def _absolute(paths: str) -> str:
+    return os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))

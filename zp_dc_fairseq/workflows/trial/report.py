@@ -1,0 +1,256 @@
+"""What a trial found: `report.json`, and the same in words."""
+
+from __future__ import annotations
+
+import os
+import shlex
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Iterator, Mapping, Sequence
+
+from zp_dc_fairseq.evaluation.comparison import Comparison, SystemScores, compare
+from zp_dc_fairseq.evaluation.quality import BucketScores
+from zp_dc_fairseq.evaluation.reports import JsonObject
+from zp_dc_fairseq.evaluation.significance import Difference, Estimate
+from zp_dc_fairseq.evaluation.tables import signed
+from zp_dc_fairseq.evaluation.verdict import MEASURES, Verdict, judge, sentences_needed
+from zp_dc_fairseq.text.subwords import Words
+from zp_dc_fairseq.workflows.trial.experiment import Experiment
+from zp_dc_fairseq.workflows.trial.methods import METHODS, Method, System
+from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.trial.plan import translate_command
+from zp_dc_fairseq.workflows.trial.runs import Run, duration
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class DevScore:
+    lenpen: float
+    rate: float | None
+    bleu: float
+
+
+@dataclass(frozen=True)
+class SystemResult:
+    title: str
+    command: str
+    lenpen: float
+    rate: float | None
+    seeds: int
+    dev: list[DevScore]
+    scores: dict[str, Estimate]
+    """On test, as the mean over seeds."""
+    by_length: dict[str, BucketScores]
+    """Of the first seed, each with its difference from the checkpoint's."""
+    output: str
+    """Its translation of the test set, in the trial's folder."""
+    test_seconds: float | None
+    training_seconds: float | None
+    """Of the one model or resolver that `command` uses."""
+
+    def to_json(self) -> JsonObject:
+        return {
+            **asdict(self),
+            "scores": {name: score._asdict() for name, score in self.scores.items()},
+            "by_length": {name: scores.to_json() for name, scores in self.by_length.items()},
+        }
+
+
+@dataclass(frozen=True)
+class Against:
+    """A system minus one of its controls."""
+
+    control: str
+    verdict: Verdict
+    changes: dict[str, Difference]
+    lines_changed: int
+    sentences_needed: int
+
+    def to_json(self) -> JsonObject:
+        changes = {name: change._asdict() for name, change in self.changes.items()}
+        return {**asdict(self), "changes": changes}
+
+    def figures(self) -> str:
+        changes = self.changes.items()
+        return ", ".join(
+            f"{MEASURES[name].title} {signed(*change[:3])}" for name, change in changes
+        )
+
+
+@dataclass(frozen=True)
+class MethodResult:
+    title: str
+    system: str
+    against: list[Against]
+
+    @property
+    def verdict(self) -> Verdict:
+        return self.against[0].verdict
+
+    def to_json(self) -> JsonObject:
+        against = [one.to_json() for one in self.against]
+        return {**asdict(self), "verdict": self.verdict, "against": against}
+
+
+@dataclass(frozen=True)
+class TrialReport:
+    languages: tuple[str, str]
+    dev_sentences: int
+    test_sentences: int
+    sentences_by_length: dict[str, int]
+    updates: int
+    methods: dict[str, MethodResult]
+    untried: Mapping[str, str]
+    systems: dict[str, SystemResult]
+    winner: str
+    export: str
+
+    def to_json(self) -> JsonObject:
+        return {
+            "format": FORMAT,
+            **asdict(self),
+            "methods": {name: method.to_json() for name, method in self.methods.items()},
+            "systems": {name: system.to_json() for name, system in self.systems.items()},
+        }
+
+    def title_in_text(self, system: str) -> str:
+        title = self.systems[system].title
+        return title[0].lower() + title[1:]
+
+    def verdict_in_words(self, method: MethodResult) -> str:
+        first = method.against[0]
+        if first.verdict is not Verdict.TOO_SMALL:
+            return first.verdict.value
+        needed = -(-first.sentences_needed // 100) * 100
+        return f"{first.verdict.value} ({self.test_sentences:,}; it takes about {needed:,})"
+
+    def cost(self, method: MethodResult) -> str:
+        system, control = self.systems[method.system], self.systems[method.against[0].control]
+        if not (system.test_seconds and control.test_seconds):
+            return "not timed"
+        text = (
+            f"{system.test_seconds / control.test_seconds:.1f}x the time to translate "
+            f"({duration(system.test_seconds)} against {duration(control.test_seconds)})"
+        )
+        if system.training_seconds:
+            text += f", and {duration(system.training_seconds)} to train"
+        return text
+
+    def conclusion(self) -> str:
+        winner = self.systems[self.winner]
+        if self.winner != "checkpoint":
+            return f"The winner: {self.title_in_text(self.winner)}."
+        return f"Nothing measurably beats the checkpoint, at its best --lenpen, {winner.lenpen:g}."
+
+    def notes(self) -> Iterator[str]:
+        yield (
+            f"Settings were chosen on {self.dev_sentences:,} dev sentences. Each figure is a "
+            f"change on {self.test_sentences:,} test sentences, with its 95% interval."
+        )
+        if any(x.training_seconds and x.seeds == 1 for x in self.systems.values()):
+            yield "An interval leaves out the luck of one training; --seeds 3 takes that in."
+        for name, reason in self.untried.items():
+            yield f"Not tried: {METHODS[name].title.lower()}, since {reason}."
+
+    def lines(self) -> Iterator[str]:
+        """For a terminal."""
+        for method in self.methods.values():
+            yield f"{method.title}: {self.verdict_in_words(method)}"
+            for one in method.against:
+                yield f"  against {self.title_in_text(one.control)}: {one.figures()}"
+            yield f"  changes {method.against[0].lines_changed:,} of {self.test_sentences:,} lines"
+            yield f"  costs {self.cost(method)}"
+            yield f"  {self.systems[method.system].command}\n"
+        yield from self.notes()
+        yield f"\n{self.conclusion()} It is exported:"
+        yield f"  {shlex.join(['zp-dc', 'translate', self.export])}"
+
+
+def make_report(
+    experiment: Experiment,
+    options: Options,
+    languages: tuple[str, str],
+    subwords: Words,
+    untried: Mapping[str, str],
+) -> tuple[TrialReport, Comparison]:
+    """Once every run has ended. The comparison has the sentences, in the order of the systems."""
+    methods, systems, test = dict(experiment.methods), experiment.systems, experiment.corpora.test
+    if combination := experiment.combination():
+        methods[combination.system.name] = combination
+        systems = [*systems, combination.system]
+    texts = {system: experiment.texts(experiment.test_runs(system)[0], test) for system in systems}
+    outputs = {system: output for system, (_, output) in texts.items()}
+    named = [(system.title, output) for system, output in outputs.items()]
+    unit = subwords if subwords.splits_words else None
+    comparison = compare(test.sources, texts[systems[0]][0], named, unit)
+    measures = [x for x in MEASURES if any(x in method.measures for method in methods.values())]
+    report = TrialReport(
+        languages,
+        len(experiment.corpora.dev),
+        len(test),
+        comparison.report.bucket_sizes,
+        options.updates,
+        {name: _method_result(experiment, method, outputs) for name, method in methods.items()},
+        untried,
+        {
+            system.name: _system_result(experiment, options, system, scores, measures)
+            for system, scores in zip(systems, comparison.report.systems)
+        },
+        experiment.winner().name,
+        str(options.out / "export"),
+    )
+    return report, comparison
+
+
+def _method_result(
+    experiment: Experiment, method: Method, outputs: Mapping[System, Sequence[str]]
+) -> MethodResult:
+    against, size = [], len(experiment.corpora.test)
+    for control in method.controls:
+        changes = experiment.changes(method.system, control, method.measures)
+        changed = sum(map(str.__ne__, outputs[method.system], outputs[control]))
+        needed = sentences_needed(changes, size)
+        against.append(Against(control.name, judge(changes, size), changes, changed, needed))
+    return MethodResult(method.title, method.system.name, against)
+
+
+def _system_result(
+    experiment: Experiment,
+    options: Options,
+    system: System,
+    scores: SystemScores,
+    measures: Sequence[str],
+) -> SystemResult:
+    plan, choice, runs = experiment.plan, experiment.choice(system), experiment.test_runs(system)
+    tried = plan.choices(system) if system in experiment.systems else []
+    dev = [
+        DevScore(x.lenpen, _number(x.rate), experiment.dev_bleu(system, x).value)
+        for x in sorted(
+            tried, key=lambda x: (_number(x.rate), x.lenpen) if x.rate else (0, x.lenpen)
+        )
+    ]
+    command = translate_command(options.data, *plan.arguments(system, choice, 0))
+    folder = options.out.resolve()
+    as_typed = [word.replace(f"{folder}{os.sep}", f"{options.out}{os.sep}") for word in command]
+    return SystemResult(
+        system.title,
+        shlex.join(as_typed),
+        choice.lenpen,
+        _number(choice.rate),
+        len(runs),
+        dev,
+        {measure: experiment.test_score(system, measure).estimate() for measure in measures},
+        scores.buckets,
+        str(Path(str(runs[0].output)).relative_to(folder)),
+        runs[0].seconds,
+        _seconds(plan.trainings(system, choice, 0)),
+    )
+
+
+def _number(rate: str | None) -> float | None:
+    return float(rate) if rate else None
+
+
+def _seconds(runs: Sequence[Run]) -> float | None:
+    return sum(run.seconds or 0 for run in runs) or None

@@ -1,0 +1,98 @@
+"""The data-bin that a trial's fine-tunes share: as many pairs as their updates can read."""
+
+from __future__ import annotations
+
+import bisect
+import itertools
+import shutil
+import statistics
+from pathlib import Path
+from typing import Iterable, Tuple
+
+import numpy as np
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.host.codec import TARGET
+from zp_dc_fairseq.host.data_folder import load_split
+from zp_dc_fairseq.host.datasets import ids_of
+from zp_dc_fairseq.host.preprocess import binarize
+from zp_dc_fairseq.host.subword_flags import write_vocabularies
+from zp_dc_fairseq.host.training_flags import Batch
+from zp_dc_fairseq.host.vocabulary import Ids
+from zp_dc_fairseq.storage.atomic import atomic_folder
+from zp_dc_fairseq.storage.cache import digest
+from zp_dc_fairseq.text.corpus import Pair
+from zp_dc_fairseq.translation.setup import Setup
+from zp_dc_fairseq.workflows.trial.corpora import Corpora
+
+IdPair = Tuple[Ids, Ids]
+_SAMPLE = 500
+
+
+class TrainingData:
+    """Of `--train`, or else of the data folder's own `train`."""
+
+    def __init__(self, setup: Setup, corpora: Corpora, batch: Batch, updates: int) -> None:
+        self._setup, self._corpora = setup, corpora
+        available, identity = len(corpora.train), [corpora.train.key]
+        if not available:
+            try:
+                self._parts = load_split(setup.data.stock_task(), setup.data.path, "train", True)[1]
+            except UserError:
+                raise UserError(
+                    f"{setup.data.path} has no binarised train split to fine-tune on. "
+                    "Give a corpus as --train."
+                ) from None
+            self._starts = [0, *itertools.accumulate(map(len, self._parts))]
+            available = self._starts[-1]
+            identity = [digest([part.identity(0), part.identity(1)]) for part in self._parts]
+        order = np.random.default_rng(1).permutation(available)
+        length = statistics.mean(max(map(len, self._pair(i))) + 1 for i in order[:_SAMPLE])
+        limits = [batch.sentences, batch.max_tokens and batch.max_tokens / length]
+        sentences = min(filter(None, limits)) * batch.update_freq * batch.devices * updates
+        self._rows = np.sort(order[: int(sentences) + 1])
+        self.pairs, self.tokens = len(self._rows), sentences * length
+        key = digest([identity, self.pairs, corpora.dev.key, corpora.test.key, setup.codec.key()])
+        self.folder = corpora.train.folder / f"data-{key[:8]}"
+
+    def write(self) -> None:
+        if self.folder.exists():
+            return
+        data, subwords, corpora = self._setup.data, self._setup.codec.subwords, self._corpora
+        held_out = {_hashable(self._encode(x)) for x in (*corpora.dev.pairs, *corpora.test.pairs)}
+        train = (pair for pair in map(self._pair, self._rows) if _hashable(pair) not in held_out)
+        with atomic_folder(self.folder) as folder:
+            pieces = folder / "pieces"
+            pieces.mkdir()
+            self._write_pieces(pieces / "train", train)
+            self._write_pieces(pieces / "valid", map(self._encode, corpora.dev.pairs[::10]))
+            dictionaries = str(data.dictionary_path(0)), str(data.dictionary_path(1))
+            splits = ["train", "valid"]
+            binarize(pieces, folder, splits, data.languages, subwords, dictionaries, {}, workers=1)
+            shutil.rmtree(pieces)
+            write_vocabularies(data, subwords, folder)
+
+    def _pair(self, row: int) -> IdPair:
+        if self._corpora.train.pairs:
+            return self._encode(self._corpora.train.pairs[row])
+        number = bisect.bisect_right(self._starts, row) - 1
+        part, index = self._parts[number], int(row) - self._starts[number]
+        return ids_of(part.source[index]), ids_of(part.target[index])
+
+    def _encode(self, pair: Pair) -> IdPair:
+        codec = self._setup.codec
+        return codec.encode(pair.source), codec.encode(pair.target, TARGET)
+
+    def _write_pieces(self, prefix: Path, pairs: Iterable[IdPair]) -> None:
+        source, target = (f"{prefix}.{language}" for language in self._setup.data.languages)
+        with open(source, "w", encoding="utf-8") as sources:  # noqa: SIM117
+            with open(target, "w", encoding="utf-8") as targets:
+                for pair in pairs:
+                    for file, symbols, ids in zip(
+                        (sources, targets), self._setup.data.symbols, pair
+                    ):
+                        print(*(symbols[i] for i in ids), file=file)
+
+
+def _hashable(pair: IdPair) -> tuple[int, ...]:
+    return (*pair[0], -1, *pair[1])

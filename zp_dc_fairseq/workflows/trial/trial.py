@@ -1,0 +1,147 @@
+"""A trial from start to end: say what will run, run it, report, and export the winner."""
+
+from __future__ import annotations
+
+import contextlib
+import gc
+import json
+import shutil
+from pathlib import Path
+from typing import Iterator
+
+import torch
+
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.evaluation import plot
+from zp_dc_fairseq.evaluation.verdict import MIN_SENTENCES
+from zp_dc_fairseq.storage.atomic import write_text
+from zp_dc_fairseq.storage.locks import exclusive
+from zp_dc_fairseq.storage.versions import check_version
+from zp_dc_fairseq.translation.loading import read_system
+from zp_dc_fairseq.translation.translator import Translator
+from zp_dc_fairseq.workflows.export import export
+from zp_dc_fairseq.workflows.trial.corpora import read_trial_corpora
+from zp_dc_fairseq.workflows.trial.experiment import Experiment
+from zp_dc_fairseq.workflows.trial.methods import systems_of
+from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.trial.pace import Pace
+from zp_dc_fairseq.workflows.trial.page import render_trial
+from zp_dc_fairseq.workflows.trial.plan import Plan
+from zp_dc_fairseq.workflows.trial.report import FORMAT, TrialReport, make_report
+from zp_dc_fairseq.workflows.trial.runs import Run, Runner, duration
+from zp_dc_fairseq.workflows.trial.selection import select_methods
+
+_MARK = "zp_dc_trial.json"
+
+
+class Trial:
+    def __init__(self, options: Options) -> None:
+        """Read and check everything, and write nothing."""
+        plot.check_installed()
+        _check_folder(options.out)
+        checkpoint = read_system(options.data, options.path, options.settings)
+        setup = checkpoint.setup
+        if setup.divides or setup.needs_its_task or setup.resolver_folder:
+            raise UserError(
+                f"{options.path} has a method already: it is a model 2, reads context, or was "
+                "exported with a merge or a resolver. Give the checkpoint that it was made from."
+            )
+        self._options, self._setup = options, setup
+        corpora = read_trial_corpora(
+            options, setup.data.languages, options.out.resolve() / "inputs"
+        )
+        translator = Translator.of(checkpoint)
+        methods, self._untried = select_methods(options, corpora, translator.pipeline)
+        self._threads = torch.get_num_threads()
+        on_cpu = setup.runtime.device.type == "cpu"
+        self._jobs = options.jobs or (min(2, self._threads) if on_cpu else 1)
+        pace = Pace(translator, corpora.dev.pairs, self._jobs)
+        plan = Plan(options, checkpoint, corpora, systems_of(list(methods.values())), pace)
+        self._experiment = Experiment(plan, corpora, methods)
+
+    def outline(self) -> Iterator[str]:
+        """What it will run, and about how long that will take."""
+        options, experiment = self._options, self._experiment
+        corpora, plan = experiment.corpora, experiment.plan
+        yield f"A trial of {options.path}, {' to '.join(self._setup.data.languages)}. It tries:"
+        for name, method in experiment.methods.items():
+            yield f"  {name:<12} {method.meaning}"
+        for name, reason in self._untried.items():
+            yield f"  (not {name}: {reason})"
+        if plan.trains_resolver:
+            yield f"The resolver learns from {len(corpora.train):,} pairs, with {options.encoder}."
+        if any(system.task for system in experiment.systems):
+            tuning = plan.fine_tuning
+            yield (
+                f"Each fine-tune has {options.updates:,} updates on {tuning.data.pairs:,} pairs, "
+                f"at a learning rate of {' or '.join(tuning.rates)}."
+            )
+        yield (
+            f"Each system is tuned on {len(corpora.dev):,} dev sentences, and scored once on "
+            f"{len(corpora.test):,} test sentences."
+        )
+        if len(corpora.test) < MIN_SENTENCES:
+            yield f"That is too few for a verdict, which takes {MIN_SENTENCES} at the least."
+        runs = self._forecast()
+        left = [run for run in runs if not run.done]
+        seconds, device = sum(run.expected_seconds for run in left), self._setup.runtime.device
+        where = f"{self._threads} CPU thread(s)" if device.type == "cpu" else "the GPU"
+        if left:
+            yield f"{len(left)} of {len(runs)} runs are left: about {duration(seconds)} on {where}."
+
+    def next_commands(self) -> list[str]:
+        """The lines of shell that can run now, in any order or at once; none if all have run."""
+        with self._claimed():
+            return [run.shell() for run in next(self._unfinished_stages(), [])]
+
+    def run(self) -> TrialReport:
+        """Run what is left, and write `report.json`, `report.html` and `export`."""
+        options, experiment, setup = self._options, self._experiment, self._setup
+        gc.collect()
+        torch.cuda.empty_cache()  # the runs need the memory that the estimate took
+        with self._claimed():
+            runner = Runner(self._jobs, self._threads, self._forecast)
+            for runs in self._unfinished_stages():
+                runner.run_all(runs)
+            languages, subwords = setup.data.languages, setup.codec.subwords[0]
+            report, comparison = make_report(
+                experiment, options, languages, subwords, self._untried
+            )
+            page = render_trial(report, comparison, options.out)
+            winner = experiment.winner()
+            path, settings = experiment.plan.arguments(winner, experiment.choice(winner), 0)
+            shutil.rmtree(report.export, ignore_errors=True)
+            export(options.data, path, report.export, settings)
+            write_text(options.out / "report.html", page)
+            text = json.dumps(report.to_json(), ensure_ascii=False, indent=1)
+            write_text(options.out / "report.json", text + "\n")
+        return report
+
+    def _forecast(self) -> list[Run]:
+        return [run for stage in self._experiment.stages() for run in stage]
+
+    def _unfinished_stages(self) -> Iterator[list[Run]]:
+        for stage in self._experiment.stages():
+            if runs := [run for run in stage if not run.done]:
+                for run in runs:
+                    self._experiment.plan.prepare(run)
+                yield runs
+
+    @contextlib.contextmanager
+    def _claimed(self) -> Iterator[None]:
+        out = self._options.out
+        write_text(out / _MARK, json.dumps({"format": FORMAT}) + "\n")
+        with exclusive(out, "zp-dc trial"):
+            self._experiment.plan.write_inputs()
+            yield
+
+
+def _check_folder(out: Path) -> None:
+    """Only a trial's own folder is written into again."""
+    if not out.exists() or (out.is_dir() and not any(out.glob("[!.]*"))):
+        return
+    try:
+        version = json.loads((out / _MARK).read_bytes())["format"]
+    except (OSError, ValueError, LookupError, TypeError):
+        raise UserError(f"{out} exists, and is no trial's folder. Choose another --out.") from None
+    check_version(out, version, FORMAT)
