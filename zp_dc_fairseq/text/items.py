@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import regex
 
+from zp_dc_fairseq.text.script import KANA_AND_KANJI
+
 
 class Kind(enum.Enum):
     TAG = "tag"
@@ -34,7 +36,7 @@ _TAG = (
     r"|<!--(?:(?!<!--|-->).)*+-->|<[!?][A-Za-z\[][^<>]*+>"
 )
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
+_UNSPACED = rf"{KANA_AND_KANJI}\p{{Hangul}}\p{{Thai}}"
 _URL_CHARACTER = rf"[[!#-&*-;=?-Z^_a-z~\p{{L}}\p{{Mn}}]--[{_UNSPACED}\ufe0fＡ-ｚ]]"
 # Japanese goes on after a URL without a space, yet a path may be Japanese: /wiki/京都を見る
 _URL_WORD = (

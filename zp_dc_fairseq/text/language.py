@@ -8,12 +8,11 @@ from typing import Iterable
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.items import find_items
-from zp_dc_fairseq.text.script import JAPANESE_LETTER, language_of
+from zp_dc_fairseq.text.script import JAPANESE_LETTER, LETTER, language_of
 
 logger = logging.getLogger(__name__)
 
 _NAMES = {"en": "English", "ja": "Japanese"}
-_LETTER = re.compile(r"[^\W\d_]")
 _LATIN = re.compile(r"[A-Za-z\u00c0-\u024f\u1e00-\u1effＡ-Ｚａ-ｚ]")
 # ISO 639's codes of two letters, those with a script, and the commonest of three
 _LANGUAGE_CODE = re.compile(
@@ -30,8 +29,8 @@ def is_foreign(line: str, language: str = "en") -> bool:
     """Whether the line has letters, and they are not those of `language`, `en` or `ja`."""
     line = _words_of(line)
     if language == "ja":
-        return not JAPANESE_LETTER.search(line) and bool(_LETTER.search(line))
-    return not line.isascii() and len(_LETTER.findall(line)) > 2 * len(_LATIN.findall(line))
+        return not JAPANESE_LETTER.search(line) and bool(LETTER.search(line))
+    return not line.isascii() and len(LETTER.findall(line)) > 2 * len(_LATIN.findall(line))
 
 
 def check_language(lines: Iterable[str], code: str, name: str, whole: bool = True) -> None:
@@ -43,12 +42,12 @@ def check_language(lines: Iterable[str], code: str, name: str, whole: bool = Tru
     language = language_of(code)
     if language not in _NAMES:
         return
-    worded = [line for line in lines if _LETTER.search(_words_of(line))]
+    worded = [line for line in lines if LETTER.search(_words_of(line))]
     foreign = [line for line in worded if is_foreign(line, language)]
     if not foreign:
         return
     is_enough = whole or len(worded) >= _ENOUGH_LINES
-    has_words = sum(len(_LETTER.findall(line)) for line in foreign) >= _ENOUGH_LETTERS
+    has_words = sum(len(LETTER.findall(line)) for line in foreign) >= _ENOUGH_LETTERS
     if is_enough and has_words and len(foreign) >= _MOST * len(worded):
         raise UserError(
             f"{name} is not {_NAMES[language]}: it begins {foreign[0][:40]!r}. Check the file, and "

@@ -7,8 +7,9 @@ import bisect
 import regex
 
 from zp_dc_fairseq.text.enclosures import Span
+from zp_dc_fairseq.text.script import KANA_AND_KANJI
 
-_LETTERS = r"[[\p{L}\p{M}\p{N}]--[\p{Han}\p{Hiragana}\p{Katakana}ー]]++"
+_LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{KANA_AND_KANJI}]]++"
 # A Japanese word keeps its endings and particles.
 _WORD = regex.compile(
     rf"(?:<unk>|[\p{{Han}}\p{{Katakana}}ー]++|{_LETTERS}(?:['’.,:/&-]{_LETTERS})*+|\p{{Hiragana}})"

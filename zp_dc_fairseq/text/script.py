@@ -5,6 +5,9 @@ from __future__ import annotations
 import re
 from typing import Iterable
 
+KANA_AND_KANJI = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
+"""For a character class of the `regex` package."""
+LETTER = re.compile(r"[^\W\d_]")
 JAPANESE_LETTER = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 _LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]+")
 _JAPANESE_CODES = {"ja", "jp", "jpn", "japanese", "日本語"}
@@ -36,3 +39,8 @@ def language_of(name: str) -> str:
     if stem in _JAPANESE_CODES:
         return "ja"
     return "en" if stem in _ENGLISH_CODES else name.strip().lower()
+
+
+def primary_code(code: str) -> str:
+    """`pt` for `pt-BR`, `ja` for `JP`."""
+    return re.split("[-_ ]", language_of(code))[0]

@@ -17,14 +17,14 @@ import regex
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.text.enclosures import OPENING, Span, enclosures
 from zp_dc_fairseq.text.items import Kind, find_items
-from zp_dc_fairseq.text.script import is_split_japanese, language_of
+from zp_dc_fairseq.text.script import KANA_AND_KANJI, is_split_japanese, primary_code
 
 # What `blank_items` writes in place of an opening tag, and of any other tag or an emoji
 LEADING, TRAILING = "\x02", "\x03"
 _VOID_TAG = regex.compile(r"</|<br\b|.*/>", regex.IGNORECASE)
 
 _UNSPACED_LANGUAGES = frozenset("ja zh zho chi cmn yue wuu lzh chinese".split())
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}ー、。「」『』（）！？]")
+_UNSPACED = regex.compile(f"[{KANA_AND_KANJI}、。「」『』（）！？]")
 _INNER_STOP = regex.compile(r"\p{Sentence_Terminal}[^\p{L}\p{N}]{0,200}+.")
 _STOP = regex.compile(
     r"(?P<stop>\p{Sentence_Terminal}(?: ?\p{Sentence_Terminal})*+)"
@@ -81,7 +81,7 @@ def join_sentences(translations: Sequence[str], language: str) -> str:
     if len(translations) == 1:
         return translations[0]
     sentences = [translation.strip() for translation in translations if translation.strip()]
-    if _base_code(language) not in _UNSPACED_LANGUAGES or any(map(_is_tokenised, sentences)):
+    if primary_code(language) not in _UNSPACED_LANGUAGES or any(map(_is_tokenised, sentences)):
         return " ".join(sentences)
     parts = sentences[:1]
     for previous, sentence in zip(sentences, sentences[1:]):
@@ -109,7 +109,7 @@ def shared_marks(sentences: Sequence[str]) -> list[tuple[str, str]]:
 
 def marks_in(language: str, opening: str, closing: str) -> tuple[str, str]:
     """The quotation marks of `language` for those of another. Brackets stay brackets."""
-    quotes = "「」" if _base_code(language) == "ja" else '""'
+    quotes = "「」" if primary_code(language) == "ja" else '""'
     opening, closing = (unicodedata.normalize("NFKC", mark) for mark in (opening, closing))
     return (
         quotes[0] if _QUOTATION_MARK.match(opening) else opening,
@@ -125,7 +125,7 @@ def sentence_starts(text: str, language: str) -> list[int]:
     """
     if not _INNER_STOP.search(text):
         return []
-    text, language = blank_items(text), _base_code(language)
+    text, language = blank_items(text), primary_code(language)
     enclosed = _adjoin(enclosures(text))
     openings = [span.start for span in enclosed]
     speeches = {span for span in enclosed if _is_speech(text, span)}
@@ -171,10 +171,6 @@ def blank_items(text: str) -> str:
         parts += [text[position:start], filler * (end - start)]
         position = end
     return "".join([*parts, text[position:]])
-
-
-def _base_code(language: str) -> str:
-    return regex.split("[-_ ]", language_of(language))[0]
 
 
 def _is_tokenised(sentence: str) -> bool:

@@ -16,6 +16,7 @@ import regex
 from zp_dc_fairseq.text.enclosures import Span
 from zp_dc_fairseq.text.items import Item, Kind, find_items
 from zp_dc_fairseq.text.projection import Projection
+from zp_dc_fairseq.text.script import KANA_AND_KANJI
 
 # Letters, not numbers: a model takes a number for a year or a sum, and builds on that.
 _PLACEHOLDERS = "XYZQWVKJxq"
@@ -25,7 +26,7 @@ _LONE_LETTER = regex.compile(
 )
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 _INVISIBLE = regex.compile(r"[\s\p{Cf}]+")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff00-\uffefー]")
+_UNSPACED = regex.compile(rf"[{KANA_AND_KANJI}\p{{Thai}}\u3000-\u303f\uff00-\uffef]")
 _STARTS_WORD = regex.compile(r"(?!\p{Hiragana})\p{L}")
 _TAG_NAME = regex.compile(r"<(/?)([\w:.-]*)")
 _INLINE_TAGS = frozenset("a b i u s em strong span font mark small sub sup code g".split())

@@ -6,8 +6,8 @@ import re
 import unicodedata
 from typing import Sequence
 
-from zp_dc_fairseq.text.corpora.languages import japanese_density, primary_code
-from zp_dc_fairseq.text.script import is_japanese
+from zp_dc_fairseq.text.corpora.languages import japanese_density
+from zp_dc_fairseq.text.script import is_japanese, primary_code
 
 _LANGUAGE_NAMES = {
     "ja": "和文 日文 和訳 日本文 日本語文 日本語訳",

@@ -11,7 +11,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora.pairs import Pair, excerpt
 from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE
 from zp_dc_fairseq.text.lines import chunks
-from zp_dc_fairseq.text.script import is_japanese, language_of
+from zp_dc_fairseq.text.script import LETTER, is_japanese, primary_code
 
 _CODES = {
     "JAPANESE": "ja",
@@ -26,17 +26,12 @@ _CODES = {
     "LATIN": "en de fr es it pt nl sv da fi pl cs ro hu tr vi id ms deu fra spa",
 }
 _SCRIPTS = {code: script for script, codes in _CODES.items() for code in codes.split()}
-_LETTER = re.compile(r"[^\W\d_]")
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9f]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _CHINESE_WORDS = re.compile("[们們这這吗嗎你说没很]|的.*[了是]|[了是].*的")
+_ASIAN_STOPS = ("。", "？", "！")
 _ENOUGH_CHARS = 200
 _SPOT_CHECK = 20
-
-
-def primary_code(code: str) -> str:
-    """`pt` for `pt-BR`, `ja` for `JP`."""
-    return re.split("[-_]", language_of(code))[0]
 
 
 def script_of_language(code: str) -> str | None:
@@ -50,7 +45,7 @@ def script_of_texts(texts: Iterable[str]) -> str | None:
     Technical Japanese is full of Latin words, and English about Japan quotes Japanese. Texts that
     could be either are `MIXED`.
     """
-    worded = [text[:_ENOUGH_CHARS] for text in texts if _LETTER.search(text)]
+    worded = [text[:_ENOUGH_CHARS] for text in texts if LETTER.search(text)]
     if not worded:
         return None
     asian = [text for text in worded if _KANA.search(text) or _HAN.search(text)]
@@ -58,7 +53,7 @@ def script_of_texts(texts: Iterable[str]) -> str | None:
         return "CHINESE" if _is_chinese(asian) else "JAPANESE"
     if 3 * len(asian) >= len(worded):
         return "MIXED"
-    letters = Counter(_LETTER.findall(unicodedata.normalize("NFKC", " ".join(worded))))
+    letters = Counter(LETTER.findall(unicodedata.normalize("NFKC", " ".join(worded))))
     scripts: Counter[str] = Counter()
     for letter, count in letters.items():
         scripts[unicodedata.name(letter, "OTHER").split()[0]] += count
@@ -67,14 +62,14 @@ def script_of_texts(texts: Iterable[str]) -> str | None:
 
 def _is_asian(text: str) -> bool:
     """English would not end so, or begin so, whatever it quotes."""
-    return text.endswith(("。", "？", "！")) or (is_japanese(text) and not text[0].isascii())
+    return text.endswith(_ASIAN_STOPS) or (is_japanese(text) and not text[0].isascii())
 
 
 def _is_chinese(texts: Sequence[str]) -> bool:
     """A Japanese name or title may be all kanji, but few sentences are."""
     if 5 * sum(bool(_KANA.search(text)) for text in texts) >= len(texts):
         return False
-    sentences = sum(text.endswith(("。", "？", "！")) for text in texts)
+    sentences = sum(text.endswith(_ASIAN_STOPS) for text in texts)
     return sentences >= 10 or 3 * sum(bool(_CHINESE_WORDS.search(x)) for x in texts) >= len(texts)
 
 
@@ -106,7 +101,7 @@ def check_languages(name: str, pairs: Sequence[Pair], languages: tuple[str, str]
     for side, script, code in zip(sides, scripts, languages):
         # Other languages are also trained in transliteration, so only Japanese is insisted on.
         if not fits(script, code) and "JAPANESE" in (script, script_of_language(code)):
-            example = next(text for text in side if _LETTER.search(text))
+            example = next(text for text in side if LETTER.search(text))
             verdict = "is Japanese" if script == "JAPANESE" else "is not Japanese"
             raise UserError(
                 f"{name}: the {code} side {verdict}; it has {excerpt(example)}. "

@@ -11,13 +11,9 @@ from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora import header
-from zp_dc_fairseq.text.corpora.languages import (
-    fits,
-    japanese_density,
-    primary_code,
-    script_of_texts,
-)
+from zp_dc_fairseq.text.corpora.languages import fits, japanese_density, script_of_texts
 from zp_dc_fairseq.text.corpora.pairs import excerpt
+from zp_dc_fairseq.text.script import primary_code
 
 URL = re.compile(r"(\w+://|www\.)\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?", re.ASCII)
 _IDENTIFIER = re.compile(r"(?=\D*\d)[!-~]+|[\d:/ .,+TZ-]+|true|false", re.ASCII | re.I)

@@ -7,10 +7,11 @@ from typing import Any, Iterator
 
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.text.corpora.files import CorpusFile
-from zp_dc_fairseq.text.corpora.languages import check_languages, primary_code
+from zp_dc_fairseq.text.corpora.languages import check_languages
 from zp_dc_fairseq.text.corpora.pairs import Pair, one_line
 from zp_dc_fairseq.text.corpora.sampling import judge
 from zp_dc_fairseq.text.lines import reading
+from zp_dc_fairseq.text.script import primary_code
 
 logger = logging.getLogger(__name__)
 
