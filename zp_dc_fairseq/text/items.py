@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import regex
 
@@ -82,3 +82,12 @@ def find_items(text: str) -> list[Item]:
     return [
         Item(match.start(), match.end(), Kind(match.lastgroup)) for match in _ITEM.finditer(text)
     ]
+
+
+def replace_items(text: str, replacement: Callable[[str, Kind], str]) -> str:
+    """`text` with `replacement(item, kind)` in place of each item."""
+    parts, position = [], 0
+    for start, end, kind in find_items(text):
+        parts += [text[position:start], replacement(text[start:end], kind)]
+        position = end
+    return "".join([*parts, text[position:]])

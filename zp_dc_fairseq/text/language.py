@@ -7,7 +7,7 @@ import re
 from typing import Iterable
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.items import find_items
+from zp_dc_fairseq.text.items import replace_items
 from zp_dc_fairseq.text.script import JAPANESE_LETTER, LETTER, language_of
 
 logger = logging.getLogger(__name__)
@@ -68,6 +68,4 @@ def names_another_language(code: str) -> bool:
 
 def _words_of(line: str) -> str:
     """Addresses and tags are in no language."""
-    items = find_items(line)
-    starts, ends = [0, *(item.end for item in items)], [*(item.start for item in items), len(line)]
-    return "".join(line[start:end] for start, end in zip(starts, ends))
+    return replace_items(line, lambda item, kind: "")

@@ -16,7 +16,7 @@ import regex
 
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.text.enclosures import OPENING, Span, enclosures
-from zp_dc_fairseq.text.items import Kind, find_items
+from zp_dc_fairseq.text.items import Kind, replace_items
 from zp_dc_fairseq.text.script import KANA_AND_KANJI, is_split_japanese, primary_code
 
 # What `blank_items` writes in place of an opening tag, and of any other tag or an emoji
@@ -158,19 +158,17 @@ def blank_items(text: str) -> str:
 
     An address becomes one word of capitals; a tag or an emoji becomes `LEADING` or `TRAILING`.
     """
-    parts, position = [], 0
-    for start, end, kind in find_items(text):
-        if kind is Kind.SYMBOL:
-            continue
-        if kind is Kind.ADDRESS:
-            filler = "X"
-        elif kind is Kind.TAG and not _VOID_TAG.match(text[start:end]):
-            filler = LEADING
-        else:
-            filler = TRAILING
-        parts += [text[position:start], filler * (end - start)]
-        position = end
-    return "".join([*parts, text[position:]])
+    return replace_items(text, _blank)
+
+
+def _blank(item: str, kind: Kind) -> str:
+    if kind is Kind.SYMBOL:
+        return item
+    if kind is Kind.ADDRESS:
+        return "X" * len(item)
+    if kind is Kind.TAG and not _VOID_TAG.match(item):
+        return LEADING * len(item)
+    return TRAILING * len(item)
 
 
 def _is_tokenised(sentence: str) -> bool:

@@ -14,7 +14,7 @@ from typing import Callable, Iterator, NamedTuple, Sequence
 import regex
 
 from zp_dc_fairseq.text.enclosures import Span
-from zp_dc_fairseq.text.items import Item, Kind, find_items
+from zp_dc_fairseq.text.items import Item, Kind, find_items, replace_items
 from zp_dc_fairseq.text.projection import Projection
 from zp_dc_fairseq.text.script import KANA_AND_KANJI
 
@@ -89,12 +89,7 @@ class Masked:
         """A model may write, by chance, an item that it never saw."""
         carried = {piece.text for piece in (*self.leading, *self.trailing)}
         carried = carried.union(item.text for item in self.inner) - {_UNKNOWN_WORD}
-        parts, position = [], 0
-        for start, end, _ in find_items(translation):
-            if translation[start:end] in carried:
-                parts.append(translation[position:start])
-                position = end
-        return "".join([*parts, translation[position:]])
+        return replace_items(translation, lambda item, kind: "" if item in carried else item)
 
     def _without_placeholders(self, translation: str) -> tuple[str, dict[str, int]]:
         """The translation without placeholders, and the offset at which each first stood."""
