@@ -20,7 +20,7 @@ class FairseqEngine:
         self._ensemble, self._max_tokens = ensemble, max_tokens
 
     def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
-        generator = self.generator(search)
+        generator = self._generator(search)
 
         def run(batch: list[int]) -> list[list[Hypothesis]]:
             if limits:
@@ -38,7 +38,7 @@ class FairseqEngine:
                 if hasattr(model, "set_beam_size"):
                     model.set_beam_size(1)
 
-    def generator(self, search: Search) -> FairseqGenerator:
+    def _generator(self, search: Search) -> FairseqGenerator:
         flags = Namespace(**{**vars(search), **search.fairseq_flags})
         return TranslationTask.build_generator(
             self._ensemble.task, self._ensemble.models, flags, **search.generator_options

@@ -20,7 +20,7 @@ class Runtime:
     precision: str
     max_tokens: int
     cache: Path
-    left_pad_source: bool = True
+    left_pad_source: bool
     fallbacks: Counter[str] = field(default_factory=Counter)
 
     def count(self, fallback: str, sentences: int) -> None:

@@ -11,13 +11,13 @@ from zp_dc_fairseq.settings import setting
 OutputLimit = Callable[[int], int]
 """The most tokens that a source of this length may give."""
 
-ENGINES = {
+_ENGINES = {
     "auto": "the fastest that gives fairseq's translations",
     "lean": "our own search, for a stock Transformer",
     "fairseq": "fairseq's own search",
     "ctranslate2": "CTranslate2, converted on first use",
 }
-PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
+_PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
 _FAIRSEQ_LIMIT = 200
 # The flags of fairseq-generate that only its own search serves, at the values that turn them off
 _FAIRSEQ_ONLY = {
@@ -43,8 +43,8 @@ _FAIRSEQ_ONLY = {
 
 @dataclass(frozen=True)
 class EngineSettings:
-    engine: str = setting("auto", "what runs the model", choices=ENGINES)
-    precision: str = setting("float", "of the matrix products", choices=PRECISIONS)
+    engine: str = setting("auto", "what runs the model", choices=_ENGINES)
+    precision: str = setting("float", "of the matrix products", choices=_PRECISIONS)
     cache_dir: str | None = setting(
         None, "default: $ZP_DC_CACHE, or ~/.cache/zp_dc_fairseq", metavar="FOLDER", recorded=False
     )

@@ -42,10 +42,10 @@ def enclosures(text: str) -> list[Span]:
             pairs.append(Span(max(waiting, key=lambda starts: starts[-1]).pop(), offset + 1))
         elif may_open and mark in _CLOSERS:
             unclosed.setdefault(mark, []).append(offset)
-    return outermost(pairs)
+    return _outermost(pairs)
 
 
-def outermost(spans: Iterable[Span]) -> list[Span]:
+def _outermost(spans: Iterable[Span]) -> list[Span]:
     """The spans in order, with those that overlap made one."""
     united: list[Span] = []
     for span in sorted(spans):

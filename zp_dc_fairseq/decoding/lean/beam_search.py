@@ -53,7 +53,7 @@ class BeamSearch:
             guides = [source.guide or Guide() for source in sources]
             self._rewards = Rewards(guides, beam, self._pad, self._eos, tokens.device)
 
-    def run(self, stragglers: int = 0) -> list[list[Hypothesis] | None]:
+    def run(self, stragglers: int) -> list[list[Hypothesis] | None]:
         """Each sentence's `nbest` hypotheses, best first.
 
         Up to `stragglers` sentences that go on long after the others are given up, and get None.

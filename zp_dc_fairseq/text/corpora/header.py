@@ -41,7 +41,7 @@ _LABEL = re.compile(r"#|no\.|[^\W\d](?:[^\W\d]|[ ./:()（）-])*(?<!\.)\d?", re.
 _MAX_LABEL_CHARS = 30
 
 
-def words_of(name: str) -> list[str]:
+def _words_of(name: str) -> list[str]:
     """`translation.en_US` is translation, en and us."""
     return re.findall(r"[^\W_]+", unicodedata.normalize("NFKC", name).lower())
 
@@ -51,13 +51,13 @@ def language_columns(names: Sequence[str], code: str) -> list[int]:
 
     `en_id` and `en_speaker` are not.
     """
-    exact = [i for i, name in enumerate(names) if words_of(name) == words_of(code)]
+    exact = [i for i, name in enumerate(names) if _words_of(name) == _words_of(code)]
     return exact or [i for i, name in enumerate(names) if _language(name) == primary_code(code)]
 
 
 def role_columns(names: Sequence[str], side: int) -> list[int]:
     """The columns called the source (`side` 0) or the target (1), whatever their language."""
-    roles = ([word for word in words_of(name) if word not in _TEXT_WORDS] for name in names)
+    roles = ([word for word in _words_of(name) if word not in _TEXT_WORDS] for name in names)
     return [i for i, words in enumerate(roles) if len(words) == 1 and words[0] in _ROLES[side]]
 
 
@@ -91,7 +91,7 @@ def looks_like_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> b
 
 def names_metadata(name: str) -> bool:
     """Whether the column says something about the sentences, as `en_speaker` does."""
-    return not _METADATA.isdisjoint(words_of(name))
+    return not _METADATA.isdisjoint(_words_of(name))
 
 
 def document_column(names: Sequence[str]) -> int | None:
@@ -108,7 +108,7 @@ def speaker_column(names: Sequence[str]) -> int | None:
 
 def may_name_documents(name: str) -> bool:
     """Whether the content may decide that this is the document: `id`, but no `tag` or `en_id`."""
-    words = words_of(name)
+    words = _words_of(name)
     if any(_language(word) in _LANGUAGE_NAMES for word in words) or "speaker" in words:
         return False
     return bool(words) and words[-1] in ("id", "title", "file", "filename")
@@ -116,7 +116,7 @@ def may_name_documents(name: str) -> bool:
 
 def _language(name: str) -> str | None:
     ignored = _TEXT_WORDS.union(*_ROLES)
-    words = [word for word in words_of(name) if word not in ignored]
+    words = [word for word in _words_of(name) if word not in ignored]
     if len(words) == 1 or (len(words) == 2 and words[1] in _VARIETIES):
         return _LANGUAGES.get(words[0], primary_code(words[0]))
     return None
@@ -136,5 +136,5 @@ def _differs_in_kind(label: str, cell: str) -> bool:
 
 
 def _first_match(pattern: re.Pattern[str], names: Sequence[str]) -> int | None:
-    joined = ("".join(words_of(name)) for name in names)
+    joined = ("".join(_words_of(name)) for name in names)
     return next((i for i, name in enumerate(joined) if pattern.fullmatch(name)), None)

@@ -34,7 +34,7 @@ _ENOUGH_CHARS = 200
 _SPOT_CHECK = 20
 
 
-def script_of_language(code: str) -> str | None:
+def _script_of_language(code: str) -> str | None:
     """None for a code that says nothing of its script, such as `src`."""
     return _SCRIPTS.get(primary_code(code))
 
@@ -81,7 +81,7 @@ def japanese_density(texts: Iterable[str]) -> float:
 
 def fits(script: str | None, code: str) -> bool:
     """Whether text in `script` may be in the language `code`."""
-    expected = script_of_language(code)
+    expected = _script_of_language(code)
     if script in (None, "MIXED") or expected is None:
         return True
     # Without sentences, Chinese cannot be told from Japanese written in kanji.
@@ -100,7 +100,7 @@ def check_languages(name: str, pairs: Sequence[Pair], languages: tuple[str, str]
         )
     for side, script, code in zip(sides, scripts, languages):
         # Other languages are also trained in transliteration, so only Japanese is insisted on.
-        if not fits(script, code) and "JAPANESE" in (script, script_of_language(code)):
+        if not fits(script, code) and "JAPANESE" in (script, _script_of_language(code)):
             example = next(text for text in side if LETTER.search(text))
             verdict = "is Japanese" if script == "JAPANESE" else "is not Japanese"
             raise UserError(
@@ -111,9 +111,9 @@ def check_languages(name: str, pairs: Sequence[Pair], languages: tuple[str, str]
 
 def spot_check(name: str, pairs: Iterable[Pair], languages: tuple[str, str]) -> Iterator[Pair]:
     """Pass the pairs on; refuse a stretch whose sides are swapped, as in files joined by `cat`."""
-    japanese = [script_of_language(code) == "JAPANESE" for code in languages]
+    japanese = [_script_of_language(code) == "JAPANESE" for code in languages]
     swapped = [not expected for expected in japanese]
-    has_chinese = "CHINESE" in map(script_of_language, languages)
+    has_chinese = "CHINESE" in map(_script_of_language, languages)
     can_tell = japanese[0] != japanese[1] and not has_chinese
     passed = 0
     for chunk in chunks(pairs, SAMPLE_SIZE):

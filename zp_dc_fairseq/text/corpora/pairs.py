@@ -30,9 +30,9 @@ class Wanted:
 
     languages: tuple[str, str]
     """The source's code and the target's, as the user wrote them."""
-    columns: tuple[str, ...] = ()
+    columns: tuple[str, ...]
     """Source, target, document and number, by name or counted from 1; empty to have them chosen."""
-    skip_broken_rows: bool = False
+    skip_broken_rows: bool
 
 
 def one_line(text: str) -> str:
