@@ -21,14 +21,14 @@ class FairseqEngine:
 
     def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
         generator = self._generator(search)
+        # A batch has one output limit, so that a result does not depend on its neighbours.
+        limits = None if search.has_users_limit else [search.limit(len(s.ids)) for s in sources]
 
         def run(batch: list[int]) -> list[list[Hypothesis]]:
             if limits:
                 generator.max_len_b = limits[batch[0]]
             return self._generate(generator, [sources[i] for i in batch])
 
-        # A batch has one output limit, so that a result does not depend on its neighbours.
-        limits = None if search.has_users_limit else [search.limit(len(s.ids)) for s in sources]
         lengths = [len(source.ids) + 1 for source in sources]
         try:
             return map_batches(run, length_batches(lengths, self._max_tokens, kinds=limits))

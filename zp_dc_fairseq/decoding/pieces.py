@@ -21,9 +21,14 @@ def cut_to_fit(ids: Ids, vocabulary: Vocabulary, length: int) -> list[Ids]:
     def fitness(cut: int) -> tuple[int, int]:
         before, after = symbols[cut - 1], symbols[cut]
         apart = vocabulary.subwords.starts_word(before, after) and before != WORD_START
-        if apart or not before.isascii():
-            return 3 * before.endswith(_SENTENCE_ENDS) + 2 * before.endswith(_PAUSES) + apart, cut
-        return 0, cut
+        if not apart and before.isascii():
+            return 0, cut
+        points = 1 if apart else 0
+        if before.endswith(_SENTENCE_ENDS):
+            points += 3
+        elif before.endswith(_PAUSES):
+            points += 2
+        return points, cut
 
     pieces, start = [], 0
     while len(ids) - start > length:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import math
 from dataclasses import dataclass, field
 from typing import Callable, Mapping
 
@@ -56,7 +56,7 @@ def sentence_limit(length: int) -> int:
 
 
 def round_up(number: int, step: int) -> int:
-    return -(-number // step) * step
+    return math.ceil(number / step) * step
 
 
 @dataclass(frozen=True)
@@ -79,18 +79,19 @@ class Search:
     @classmethod
     def from_fairseq(cls, flags: object, **generator_options: object) -> Search:
         """`flags` is fairseq's `generation` config, or a namespace with some of its names."""
-        read = functools.partial(getattr, flags)
         names = "beam lenpen max_len_a max_len_b no_repeat_ngram_size nbest min_len".split()
+        values = {name: getattr(flags, name, None) for name in (*names, *_FAIRSEQ_ONLY)}
+        given = {name: value for name, value in values.items() if value is not None}
         fairseq_flags = {
-            name: read(name)
+            name: given[name]
             for name, off in _FAIRSEQ_ONLY.items()
-            if read(name, None) is not None and read(name) is not False and read(name) != off
+            if name in given and given[name] is not False and given[name] != off
         }
         for name in ("seq_gen_cls", "prefix_allowed_tokens_fn"):
             if generator_options.get(name):
                 fairseq_flags[name] = generator_options[name]
         return cls(
-            **{name: read(name) for name in names if read(name, None) is not None},
+            **{name: given[name] for name in names if name in given},
             fairseq_flags=fairseq_flags,
             generator_options=generator_options,
         )

@@ -25,6 +25,7 @@ logger = logging.getLogger(__name__)
 ANOTHER_CACHE = "Set ZP_DC_CACHE to a folder that you can write."
 _LOCKS = 64
 _LOG_SECONDS = 30
+_reported_damaged: set[Path] = set()
 
 
 def cache_folder(given: str | None = None) -> Path:
@@ -156,10 +157,7 @@ def _open(path: Path) -> Table | None:
     except (FileNotFoundError, NotADirectoryError):
         return None
     except DamagedTable:
-        if path not in _reported:
-            _reported.add(path)
+        if path not in _reported_damaged:
+            _reported_damaged.add(path)
             logger.warning("%s is damaged, and will be built again", path)
         return None
-
-
-_reported: set[Path] = set()

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 import itertools
 import mmap
+import os
 import struct
 import zlib
 from pathlib import Path
@@ -34,7 +35,7 @@ class Table:
     def __init__(self, path: Path, verify: bool = True) -> None:
         self.path = path
         with open(path, "rb") as file:
-            size = file.seek(0, 2)
+            size = file.seek(0, os.SEEK_END)
             footer = size - _FOOTER.size - _CRC.size
             if footer < 0:
                 raise DamagedTable(path)

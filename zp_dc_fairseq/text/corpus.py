@@ -111,7 +111,8 @@ def _columns_for(path: str | Path, columns: Sequence[str]) -> tuple[str, ...]:
     parsed = [_parse_columns(value) for value in columns]
     for_all = [names for corpus, names in parsed if not corpus]
     for_this = [names for corpus, names in parsed if corpus and Path(corpus) == Path(path)]
-    return (for_this or for_all or [()])[-1]
+    applicable = for_this or for_all
+    return applicable[-1] if applicable else ()
 
 
 def _read(path: str | Path, wanted: Wanted, encoding: str) -> Iterator[Pair]:

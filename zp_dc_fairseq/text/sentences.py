@@ -1,8 +1,8 @@
 """Split a line into sentences, and join their translations.
 
-`sentencex` knows each language's abbreviations, and judges each full stop. It is shown only the
-words on either side: on whole lines its Python 3.8 release takes quadratic time, and its releases
-differ over quotations and cut inside tags.
+`sentencex` knows each language's abbreviations, and judges the full stops that the rules here leave
+open. It is shown only the words on either side: on whole lines its Python 3.8 release takes
+quadratic time, and its releases differ over quotations and cut inside tags.
 """
 
 from __future__ import annotations
@@ -132,9 +132,9 @@ def sentence_starts(text: str, language: str) -> list[int]:
     letters = [match.start() for match in _LETTER.finditer(text)]
     starts = [0]
     for stop in _STOP.finditer(text):
-        first_letter = bisect.bisect_left(letters, starts[-1])
         if not letters or stop.end() > letters[-1]:
             break
+        first_letter = bisect.bisect_left(letters, starts[-1])
         sentence = Span(letters[first_letter], stop.start())
         if sentence.start >= sentence.end:
             continue

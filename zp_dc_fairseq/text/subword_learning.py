@@ -31,8 +31,9 @@ def learn_subwords(
     characters = set(PRINTABLE_ASCII)
     for path in texts:
         for line in read_lines(path):
-            # NFKC also composes: ｶﾞ is ガ.
-            characters.update(line, "" if keep_width else unicodedata.normalize("NFKC", line))
+            characters.update(line)
+            if not keep_width:  # NFKC also composes: ｶﾞ is ガ.
+                characters.update(unicodedata.normalize("NFKC", line))
     normalised = {char for text in characters for piece in model.encode(text) for char in piece}
     return _with_pieces(model, sorted(char for char in normalised if not model.knows(char)))
 

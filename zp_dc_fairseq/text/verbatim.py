@@ -30,6 +30,7 @@ _UNSPACED = regex.compile(rf"[{KANA_AND_KANJI}\p{{Thai}}\u3000-\u303f\uff00-\uff
 _STARTS_WORD = regex.compile(r"(?!\p{Hiragana})\p{L}")
 _TAG_NAME = regex.compile(r"<(/?)([\w:.-]*)")
 _INLINE_TAGS = frozenset("a b i u s em strong span font mark small sub sup code g".split())
+_PUNCTUATION = frozenset(",.;:!?")
 _UNKNOWN_WORD = "<unk>"
 _CONTEXT = 12
 
@@ -113,7 +114,7 @@ class Masked:
         for item in self.inner:
             if item.placeholder and _folded(item.placeholder) in slots:
                 offsets.append(slots[_folded(item.placeholder)])
-            elif item.kind is Kind.ADDRESS or (item.space_before and _precedes_word(self, item)):
+            elif item.kind is Kind.ADDRESS or (item.space_before and self._precedes_word(item)):
                 offsets.append(projection.before_word(item.offset))
             else:
                 offsets.append(projection.after_word(item.offset))
@@ -128,6 +129,10 @@ class Masked:
         for previous, tag in zip(tags, tags[1:]):
             offsets[tag] = max(offsets[tag], offsets[previous])
         return offsets
+
+    def _precedes_word(self, item: _Inner) -> bool:
+        is_attached = item.kind is Kind.TAG and not item.space_after
+        return is_attached and self.text[item.offset : item.offset + 1].isalnum()
 
     def _words(self, span: Span, index: int) -> str:
         return self.text[span.start : span.end].replace(self.inner[index].placeholder or "", "", 1)
@@ -203,7 +208,7 @@ def _mask_inner(body: list[_Piece], can_read: Callable[[str], bool]) -> tuple[st
             addition += _gap(placeholder, following[:1])
         elif last_character.isspace():
             addition, following = "", following.lstrip()
-            if not space_after and following[:1] in tuple(",.;:!?") and parts[-1].strip():
+            if not space_after and following[:1] in _PUNCTUATION and parts[-1].strip():
                 length -= len(parts[-1]) - len(parts[-1].rstrip())
                 parts[-1] = parts[-1].rstrip()
         elif item.kind is Kind.TAG and _TAG_NAME.match(item.text)[2].lower() in _INLINE_TAGS:
@@ -237,14 +242,9 @@ def _text(sentence: str, item: Item) -> str:
     return sentence[item.start : item.end]
 
 
-def _precedes_word(masked: Masked, item: _Inner) -> bool:
-    is_attached = item.kind is Kind.TAG and not item.space_after
-    return is_attached and masked.text[item.offset : item.offset + 1].isalnum()
-
-
 def _gap(before: str, after: str) -> str:
     """The space that belongs between a word's end and a word, if their script has spaces."""
-    ends_word = before.isalnum() or before in tuple(",.;:!?")
+    ends_word = before.isalnum() or before in _PUNCTUATION
     if ends_word and after.isalnum() and not _UNSPACED.search(before + after):
         return " "
     return ""
@@ -275,4 +275,4 @@ def _joined(pieces: Sequence[_Piece]) -> str:
 
 def _stays_whole(before: str, item: str, after: str) -> bool:
     wanted = (len(before), len(before) + len(item))
-    return any(other[:2] == wanted for other in find_items(before + item + after))
+    return any((start, end) == wanted for start, end, _ in find_items(before + item + after))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Sequence
 
 import torch
@@ -53,7 +54,8 @@ class LeanEngine:
         workers = worker_count(self._ensemble.device)
         max_size = None
         if self._ensemble.device.type == "cpu":
-            max_size = max(1, min(_CPU_HYPOTHESES // search.beam, -(-len(sources) // workers)))
+            per_worker = math.ceil(len(sources) / workers)
+            max_size = max(1, min(_CPU_HYPOTHESES // search.beam, per_worker))
         lengths = [len(source.ids) + 1 for source in sources]
         return map_batches(run, length_batches(lengths, self._max_tokens, max_size), workers)
 
@@ -85,7 +87,7 @@ class LeanEngine:
         chunks = zip(
             states[real.flatten(1)].split(_CPU_HYPOTHESES), targets[real].split(_CPU_HYPOTHESES)
         )
-        scores = [transformer.log_probs(own).gather(1, tokens[:, None]) for own, tokens in chunks]
+        scores = [transformer.log_probs(rows).gather(1, ids[:, None]) for rows, ids in chunks]
         return torch.zeros(targets.shape, device=targets.device).masked_scatter(
             real, torch.cat(scores)
         )

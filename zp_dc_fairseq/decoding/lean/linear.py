@@ -43,9 +43,8 @@ def _int8(weight: torch.Tensor, bias: torch.Tensor | None, relu: bool) -> Linear
     scales = (weight.abs().amax(dim=1) / 127).clamp(min=1e-12).double()
     zeros = torch.zeros(len(weight), dtype=torch.long)
     with warnings.catch_warnings():
-        warnings.simplefilter(
-            "ignore"
-        )  # torch deprecates this type, which is not the user's affair
+        # torch deprecates this type, which is not the user's affair.
+        warnings.simplefilter("ignore")
         quantized = torch.quantize_per_channel(weight, scales, zeros, 0, torch.qint8)
         packed = torch.ops.quantized.linear_prepack(quantized, bias)
     operations = torch.ops.quantized

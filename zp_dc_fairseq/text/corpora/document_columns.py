@@ -79,9 +79,8 @@ def _repeats(column: Column) -> list[int]:
 
 
 def _is_integer(column: Column) -> bool:
-    return sum(sentence_number(cell) is not None for cell in column.cells) >= 0.9 * len(
-        column.cells
-    )
+    integers = sum(sentence_number(cell) is not None for cell in column.cells)
+    return integers >= 0.9 * len(column.cells)
 
 
 def _varies(document: Column, numbers: Column) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import json
+import math
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
@@ -41,7 +42,7 @@ def read_json(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
 
     unit = "line" if by_line else "item"
     place = f"{file.name}, {unit}"
-    names = list({name: None for row in head for name in _fields(place, *row)})
+    names = list(dict.fromkeys(name for row in head for name in _fields(place, *row)))
     if head and len(names) < 2:
         raise UserError(
             f"{place} {head[0][0]}: expected a field for each language, such as "
@@ -91,9 +92,9 @@ def _cell(value: JsonValue) -> str:
         value = value[0]
     if isinstance(value, str):
         return value
-    # pandas writes NaN for a missing text.
-    is_number = isinstance(value, (int, float)) and value == value
-    return json.dumps(value) if is_number else ""
+    if isinstance(value, float) and math.isnan(value):  # pandas writes it for a missing text
+        return ""
+    return json.dumps(value) if isinstance(value, (int, float)) else ""
 
 
 def _read_bsd(

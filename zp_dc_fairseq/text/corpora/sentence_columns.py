@@ -173,9 +173,9 @@ def _nothing_fits(
     languages: tuple[str, str],
     candidates: tuple[list[Column], list[Column]],
 ) -> str:
-    missing = [code for code, fitting in zip(languages, candidates) if not fitting] or [
-        languages[1]
-    ]
+    missing = [code for code, fitting in zip(languages, candidates) if not fitting]
+    if not missing:  # one column fits both languages
+        missing = [languages[1]]
     missing = ["Japanese" if primary_code(code) == "ja" else code for code in missing]
     return (
         f"{name}: no column holds {' or '.join(missing)} sentences: {_listed(columns)}. Check the "

@@ -141,7 +141,8 @@ def _lay_out(name: str, names: list[str], sample: list[list[str]], wanted: Wante
     check_languages(name, list(map(Pair, source.cells, target.cells)), wanted.languages)
     document: Column | None
     if len(given) > 2:
-        document, number = given[2], given[3] if len(given) > 3 else None
+        document = given[2]
+        number = given[3] if len(given) > 3 else None
     else:
         document, number = choose_documents(columns, (source, target))
     used = [column.place + 1 for column in (source, target, document, number) if column]
