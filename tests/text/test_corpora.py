@@ -395,6 +395,19 @@ def test_no_document_runs_into_the_next_corpus(save):
     assert links(read_corpora([path, path], "ja", "en")) == [True, False, True]
 
 
+@pytest.mark.parametrize(
+    "header, row",
+    [
+        ("ja\ten", "{ja}\t{en}"),
+        ("ja \ten ", "{ja}\t{en}"),
+        ("ja ||| en", "{ja} ||| {en}"),
+        ("doc ||| no ||| ja ||| en", "{doc} ||| {turn} ||| {ja} ||| {en}"),
+    ],
+)
+def test_the_header_of_a_joined_file_is_no_pair(save, header, row):
+    assert texts(save(2 * f"{header}\n{table(row)}")) == 2 * PAIRS
+
+
 def test_the_choice_is_logged(save, caplog):
     with caplog.at_level(logging.INFO):
         texts(save("n\tEnglish\tja\n" + table("{n}\t{en}\t{ja}")))

@@ -184,7 +184,8 @@ def _pairs(
             else:
                 yield Pair("", "")
             continue
-        if cells == names:  # files joined with `cat` repeat their header
+        # Files joined with `cat` repeat their header.
+        if names and [cell.strip() for cell in cells] == names:
             continue
         source, target = one_line(cells[layout.source.place]), one_line(cells[layout.target.place])
         if not source and not target and _has_text(cells):
