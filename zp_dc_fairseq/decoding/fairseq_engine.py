@@ -20,15 +20,15 @@ class FairseqEngine:
         self._ensemble, self._max_tokens = ensemble, max_tokens
 
     def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
-        generator = self.generator(search)
+        generator = self._generator(search)
+        # A batch has one output limit, so that a result does not depend on its neighbours.
+        limits = None if search.has_users_limit else [search.limit(len(s.ids)) for s in sources]
 
         def run(batch: list[int]) -> list[list[Hypothesis]]:
             if limits:
                 generator.max_len_b = limits[batch[0]]
             return self._generate(generator, [sources[i] for i in batch])
 
-        # A batch has one output limit, so that a result does not depend on its neighbours.
-        limits = None if search.has_users_limit else [search.limit(len(s.ids)) for s in sources]
         lengths = [len(source.ids) + 1 for source in sources]
         try:
             return map_batches(run, length_batches(lengths, self._max_tokens, kinds=limits))
@@ -38,7 +38,7 @@ class FairseqEngine:
                 if hasattr(model, "set_beam_size"):
                     model.set_beam_size(1)
 
-    def generator(self, search: Search) -> FairseqGenerator:
+    def _generator(self, search: Search) -> FairseqGenerator:
         flags = Namespace(**{**vars(search), **search.fairseq_flags})
         return TranslationTask.build_generator(
             self._ensemble.task, self._ensemble.models, flags, **search.generator_options

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import functools
+import math
 from dataclasses import dataclass, field
 from typing import Callable, Mapping
 
@@ -11,13 +11,13 @@ from zp_dc_fairseq.settings import setting
 OutputLimit = Callable[[int], int]
 """The most tokens that a source of this length may give."""
 
-ENGINES = {
+_ENGINES = {
     "auto": "the fastest that gives fairseq's translations",
     "lean": "our own search, for a stock Transformer",
     "fairseq": "fairseq's own search",
     "ctranslate2": "CTranslate2, converted on first use",
 }
-PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
+_PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
 _FAIRSEQ_LIMIT = 200
 # The flags of fairseq-generate that only its own search serves, at the values that turn them off
 _FAIRSEQ_ONLY = {
@@ -43,8 +43,8 @@ _FAIRSEQ_ONLY = {
 
 @dataclass(frozen=True)
 class EngineSettings:
-    engine: str = setting("auto", "what runs the model", choices=ENGINES)
-    precision: str = setting("float", "of the matrix products", choices=PRECISIONS)
+    engine: str = setting("auto", "what runs the model", choices=_ENGINES)
+    precision: str = setting("float", "of the matrix products", choices=_PRECISIONS)
     cache_dir: str | None = setting(
         None, "default: $ZP_DC_CACHE, or ~/.cache/zp_dc_fairseq", metavar="FOLDER", recorded=False
     )
@@ -56,7 +56,7 @@ def sentence_limit(length: int) -> int:
 
 
 def round_up(number: int, step: int) -> int:
-    return -(-number // step) * step
+    return math.ceil(number / step) * step
 
 
 @dataclass(frozen=True)
@@ -79,18 +79,19 @@ class Search:
     @classmethod
     def from_fairseq(cls, flags: object, **generator_options: object) -> Search:
         """`flags` is fairseq's `generation` config, or a namespace with some of its names."""
-        read = functools.partial(getattr, flags)
         names = "beam lenpen max_len_a max_len_b no_repeat_ngram_size nbest min_len".split()
+        values = {name: getattr(flags, name, None) for name in (*names, *_FAIRSEQ_ONLY)}
+        given = {name: value for name, value in values.items() if value is not None}
         fairseq_flags = {
-            name: read(name)
+            name: given[name]
             for name, off in _FAIRSEQ_ONLY.items()
-            if read(name, None) is not None and read(name) is not False and read(name) != off
+            if name in given and given[name] is not False and given[name] != off
         }
         for name in ("seq_gen_cls", "prefix_allowed_tokens_fn"):
             if generator_options.get(name):
                 fairseq_flags[name] = generator_options[name]
         return cls(
-            **{name: read(name) for name in names if read(name, None) is not None},
+            **{name: given[name] for name in names if name in given},
             fairseq_flags=fairseq_flags,
             generator_options=generator_options,
         )

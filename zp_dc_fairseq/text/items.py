@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import enum
-from typing import NamedTuple
+from typing import Callable, NamedTuple
 
 import regex
+
+from zp_dc_fairseq.text.script import KANA_AND_KANJI
 
 
 class Kind(enum.Enum):
@@ -34,7 +36,7 @@ _TAG = (
     r"|<!--(?:(?!<!--|-->).)*+-->|<[!?][A-Za-z\[][^<>]*+>"
 )
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}ー"
+_UNSPACED = rf"{KANA_AND_KANJI}\p{{Hangul}}\p{{Thai}}"
 _URL_CHARACTER = rf"[[!#-&*-;=?-Z^_a-z~\p{{L}}\p{{Mn}}]--[{_UNSPACED}\ufe0fＡ-ｚ]]"
 # Japanese goes on after a URL without a space, yet a path may be Japanese: /wiki/京都を見る
 _URL_WORD = (
@@ -80,3 +82,12 @@ def find_items(text: str) -> list[Item]:
     return [
         Item(match.start(), match.end(), Kind(match.lastgroup)) for match in _ITEM.finditer(text)
     ]
+
+
+def replace_items(text: str, replacement: Callable[[str, Kind], str]) -> str:
+    """`text` with `replacement(item, kind)` in place of each item."""
+    parts, position = [], 0
+    for start, end, kind in find_items(text):
+        parts += [text[position:start], replacement(text[start:end], kind)]
+        position = end
+    return "".join([*parts, text[position:]])

@@ -14,8 +14,9 @@ from typing import Callable, Iterator, NamedTuple, Sequence
 import regex
 
 from zp_dc_fairseq.text.enclosures import Span
-from zp_dc_fairseq.text.items import Item, Kind, find_items
+from zp_dc_fairseq.text.items import Item, Kind, find_items, replace_items
 from zp_dc_fairseq.text.projection import Projection
+from zp_dc_fairseq.text.script import KANA_AND_KANJI
 
 # Letters, not numbers: a model takes a number for a year or a sum, and builds on that.
 _PLACEHOLDERS = "XYZQWVKJxq"
@@ -25,10 +26,11 @@ _LONE_LETTER = regex.compile(
 )
 _WORD_CHARACTER = regex.compile(r"[\p{L}\p{N}]")
 _INVISIBLE = regex.compile(r"[\s\p{Cf}]+")
-_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\u3000-\u303f\uff00-\uffefー]")
+_UNSPACED = regex.compile(rf"[{KANA_AND_KANJI}\p{{Thai}}\u3000-\u303f\uff00-\uffef]")
 _STARTS_WORD = regex.compile(r"(?!\p{Hiragana})\p{L}")
 _TAG_NAME = regex.compile(r"<(/?)([\w:.-]*)")
 _INLINE_TAGS = frozenset("a b i u s em strong span font mark small sub sup code g".split())
+_PUNCTUATION = frozenset(",.;:!?")
 _UNKNOWN_WORD = "<unk>"
 _CONTEXT = 12
 
@@ -88,12 +90,7 @@ class Masked:
         """A model may write, by chance, an item that it never saw."""
         carried = {piece.text for piece in (*self.leading, *self.trailing)}
         carried = carried.union(item.text for item in self.inner) - {_UNKNOWN_WORD}
-        parts, position = [], 0
-        for start, end, _ in find_items(translation):
-            if translation[start:end] in carried:
-                parts.append(translation[position:start])
-                position = end
-        return "".join([*parts, translation[position:]])
+        return replace_items(translation, lambda item, kind: "" if item in carried else item)
 
     def _without_placeholders(self, translation: str) -> tuple[str, dict[str, int]]:
         """The translation without placeholders, and the offset at which each first stood."""
@@ -117,7 +114,7 @@ class Masked:
         for item in self.inner:
             if item.placeholder and _folded(item.placeholder) in slots:
                 offsets.append(slots[_folded(item.placeholder)])
-            elif item.kind is Kind.ADDRESS or (item.space_before and _precedes_word(self, item)):
+            elif item.kind is Kind.ADDRESS or (item.space_before and self._precedes_word(item)):
                 offsets.append(projection.before_word(item.offset))
             else:
                 offsets.append(projection.after_word(item.offset))
@@ -132,6 +129,10 @@ class Masked:
         for previous, tag in zip(tags, tags[1:]):
             offsets[tag] = max(offsets[tag], offsets[previous])
         return offsets
+
+    def _precedes_word(self, item: _Inner) -> bool:
+        is_attached = item.kind is Kind.TAG and not item.space_after
+        return is_attached and self.text[item.offset : item.offset + 1].isalnum()
 
     def _words(self, span: Span, index: int) -> str:
         return self.text[span.start : span.end].replace(self.inner[index].placeholder or "", "", 1)
@@ -207,7 +208,7 @@ def _mask_inner(body: list[_Piece], can_read: Callable[[str], bool]) -> tuple[st
             addition += _gap(placeholder, following[:1])
         elif last_character.isspace():
             addition, following = "", following.lstrip()
-            if not space_after and following[:1] in tuple(",.;:!?") and parts[-1].strip():
+            if not space_after and following[:1] in _PUNCTUATION and parts[-1].strip():
                 length -= len(parts[-1]) - len(parts[-1].rstrip())
                 parts[-1] = parts[-1].rstrip()
         elif item.kind is Kind.TAG and _TAG_NAME.match(item.text)[2].lower() in _INLINE_TAGS:
@@ -241,14 +242,9 @@ def _text(sentence: str, item: Item) -> str:
     return sentence[item.start : item.end]
 
 
-def _precedes_word(masked: Masked, item: _Inner) -> bool:
-    is_attached = item.kind is Kind.TAG and not item.space_after
-    return is_attached and masked.text[item.offset : item.offset + 1].isalnum()
-
-
 def _gap(before: str, after: str) -> str:
     """The space that belongs between a word's end and a word, if their script has spaces."""
-    ends_word = before.isalnum() or before in tuple(",.;:!?")
+    ends_word = before.isalnum() or before in _PUNCTUATION
     if ends_word and after.isalnum() and not _UNSPACED.search(before + after):
         return " "
     return ""
@@ -279,4 +275,4 @@ def _joined(pieces: Sequence[_Piece]) -> str:
 
 def _stays_whole(before: str, item: str, after: str) -> bool:
     wanted = (len(before), len(before) + len(item))
-    return any(other[:2] == wanted for other in find_items(before + item + after))
+    return any((start, end) == wanted for start, end, _ in find_items(before + item + after))

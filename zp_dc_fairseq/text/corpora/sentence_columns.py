@@ -11,13 +11,9 @@ from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora import header
-from zp_dc_fairseq.text.corpora.languages import (
-    fits,
-    japanese_density,
-    primary_code,
-    script_of_texts,
-)
+from zp_dc_fairseq.text.corpora.languages import fits, japanese_density, script_of_texts
 from zp_dc_fairseq.text.corpora.pairs import excerpt
+from zp_dc_fairseq.text.script import primary_code
 
 URL = re.compile(r"(\w+://|www\.)\S+|[\w-]+(\.[\w-]+)*\.[a-z]{2,}(/\S*)?", re.ASCII)
 _IDENTIFIER = re.compile(r"(?=\D*\d)[!-~]+|[\d:/ .,+TZ-]+|true|false", re.ASCII | re.I)
@@ -177,9 +173,9 @@ def _nothing_fits(
     languages: tuple[str, str],
     candidates: tuple[list[Column], list[Column]],
 ) -> str:
-    missing = [code for code, fitting in zip(languages, candidates) if not fitting] or [
-        languages[1]
-    ]
+    missing = [code for code, fitting in zip(languages, candidates) if not fitting]
+    if not missing:  # one column fits both languages
+        missing = [languages[1]]
     missing = ["Japanese" if primary_code(code) == "ja" else code for code in missing]
     return (
         f"{name}: no column holds {' or '.join(missing)} sentences: {_listed(columns)}. Check the "

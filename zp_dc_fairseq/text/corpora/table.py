@@ -141,7 +141,8 @@ def _lay_out(name: str, names: list[str], sample: list[list[str]], wanted: Wante
     check_languages(name, list(map(Pair, source.cells, target.cells)), wanted.languages)
     document: Column | None
     if len(given) > 2:
-        document, number = given[2], given[3] if len(given) > 3 else None
+        document = given[2]
+        number = given[3] if len(given) > 3 else None
     else:
         document, number = choose_documents(columns, (source, target))
     used = [column.place + 1 for column in (source, target, document, number) if column]
@@ -183,7 +184,8 @@ def _pairs(
             else:
                 yield Pair("", "")
             continue
-        if cells == names:  # files joined with `cat` repeat their header
+        # Files joined with `cat` repeat their header.
+        if names and [cell.strip() for cell in cells] == names:
             continue
         source, target = one_line(cells[layout.source.place]), one_line(cells[layout.target.place])
         if not source and not target and _has_text(cells):
