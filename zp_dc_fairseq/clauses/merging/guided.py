@@ -21,7 +21,7 @@ from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.settings import Values
 from zp_dc_fairseq.text.language import names_another_language
 
-LONG = 50
+_LONG = 50
 """A source of this many subwords is guided even if nothing cuts it: it is no single clause."""
 NO_REPEAT = 4
 """No n-gram of this size is repeated, unless the drafts repeat it or the user names a size."""
@@ -46,19 +46,23 @@ class Merge(BaseMerge):
     def translate(
         self, sources: Sequence[Source], divisions: Sequence[Division], search: Search
     ) -> list[list[Merged]]:
-        check_guidable(sources, search)
+        _check_guidable(sources, search)
         lines = [
             line
             for line, (source, division) in enumerate(zip(sources, divisions))
-            if is_guided(source, division) and len(source.ids) <= self.decoder.max_source
+            if _is_guided(source, division) and len(source.ids) <= self.decoder.max_source
         ]
-        drafts = self.drafts([sources[i] for i in lines], [divisions[i] for i in lines], search)
+        segments = [segment for line in lines for segment in divisions[line].segments]
+        drafted = iter(self._draft(segments, search))
+        drafts = [[next(drafted) for _ in divisions[line].segments] for line in lines]
         guided = [
-            self.steer(sources[line], line_drafts) for line, line_drafts in zip(lines, drafts)
+            sources[line]._replace(guide=_guide(line_drafts))
+            for line, line_drafts in zip(lines, drafts)
         ]
+        no_repeat = search.no_repeat_ngram_size or NO_REPEAT
+        decoded = self.decoder.translate(guided, replace(search, no_repeat_ngram_size=no_repeat))
 
         results: list[list[Merged]] = [[] for _ in sources]
-        decoded = self.decoder.translate(guided, without_repeats(search))
         for line, line_drafts, hypotheses in zip(lines, drafts, decoded):
             ids = [draft.ids for draft in line_drafts]
             results[line] = [Merged(h, "guided", divisions[line].segments, ids) for h in hypotheses]
@@ -69,18 +73,7 @@ class Merge(BaseMerge):
             results[line] = [Merged(hypothesis, "model1") for hypothesis in hypotheses]
         return results
 
-    def drafts(
-        self, sources: Sequence[Source], divisions: Sequence[Division], search: Search
-    ) -> list[list[Hypothesis]]:
-        """For each source, the drafts that are to guide it."""
-        drafted = iter(self.draft([s for division in divisions for s in division.segments], search))
-        return [[next(drafted) for _ in division.segments] for division in divisions]
-
-    def steer(self, source: Source, drafts: Sequence[Hypothesis]) -> Source:
-        """The source, with the guide that its drafts make."""
-        return source._replace(guide=guide(drafts))
-
-    def draft(self, segments: Sequence[Ids], search: Search) -> list[Hypothesis]:
+    def _draft(self, segments: Sequence[Ids], search: Search) -> list[Hypothesis]:
         """With the user's length penalty, since the drafts set the translation's length."""
         search = Search(self.drafter.settings.beam, search.lenpen, default_limit=draft_limit)
         drafts: dict[int, Hypothesis] = {}
@@ -93,12 +86,12 @@ class Merge(BaseMerge):
         return [_with_mean_score(drafts[i], search.lenpen) for i in range(len(segments))]
 
 
-def is_guided(source: Source, division: Division) -> bool:
+def _is_guided(source: Source, division: Division) -> bool:
     """Short sentences, which have no segments, and single clauses take the plain search."""
-    return len(division.segments) > 1 or (bool(division.segments) and len(source.ids) >= LONG)
+    return len(division.segments) > 1 or (bool(division.segments) and len(source.ids) >= _LONG)
 
 
-def guide(drafts: Sequence[Hypothesis]) -> Guide:
+def _guide(drafts: Sequence[Hypothesis]) -> Guide:
     """The rewards for a sentence with these drafts, whose scores are means over their tokens."""
     length = sum(len(draft.ids) for draft in drafts)
     cost = -sum(draft.score * (len(draft.ids) + 1) for draft in drafts) / (length + len(drafts))
@@ -106,13 +99,11 @@ def guide(drafts: Sequence[Hypothesis]) -> Guide:
     return Guide(ids, _DRAFT_REWARD * cost, _RUN_BONUS, length, _LENGTH_REWARD * cost)
 
 
-def without_repeats(search: Search) -> Search:
-    return replace(search, no_repeat_ngram_size=search.no_repeat_ngram_size or NO_REPEAT)
-
-
-def check_guidable(sources: Sequence[Source], search: Search) -> None:
+def _check_guidable(sources: Sequence[Source], search: Search) -> None:
     """Refuse what only fairseq's own search can do."""
-    flags = [*search.fairseq_flags, *("prefix_size" for source in sources if source.forced)]
+    flags = list(search.fairseq_flags)
+    if any(source.forced for source in sources):
+        flags.append("prefix_size")
     if flags:
         raise UserError(f"Guided search cannot do --{flags[0].replace('_', '-')}. Leave it out.")
 
