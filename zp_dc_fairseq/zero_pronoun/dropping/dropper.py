@@ -9,13 +9,11 @@ from zp_dc_fairseq.errors import UserError, check_choice
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.zero_pronoun.dropping import lexicon as lexicons
 from zp_dc_fairseq.zero_pronoun.dropping.safe_rules import Sentence
-from zp_dc_fairseq.zero_pronoun.morphology import analyse
+from zp_dc_fairseq.zero_pronoun.morphology import analyse, join_words, offsets_before_joining
 from zp_dc_fairseq.zero_pronoun.settings import RULES
 
 RULES_VERSION = 2
 """Raise it when the rules' results change, so that cached drops are found again."""
-
-_WORD_GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^ ])|(?<=[^ ]) (?=[^\x00-\x7f])")
 
 
 class Drop(NamedTuple):
@@ -54,14 +52,12 @@ class Dropper:
         # This cheap match spares most sentences from MeCab.
         if len(text) > MAX_LINE_CHARS or not self._pattern.search(text.replace(" ", "")):
             return []
-        gaps = {gap.start() for gap in _WORD_GAP.finditer(text)}
-        places = [i for i in range(len(text)) if i not in gaps]
-        joined = _WORD_GAP.sub("", text)
+        joined, offsets = join_words(text), offsets_before_joining(text)
         if self.rules == "paper":
             drops = [Drop(*m.span(), m[1]) for m in self._pattern.finditer(joined)]
         else:
             drops = self._find_safe(joined)
-        return [d._replace(start=places[d.start], end=places[d.end - 1] + 1) for d in drops]
+        return [d._replace(start=offsets[d.start], end=offsets[d.end - 1] + 1) for d in drops]
 
     def _find_safe(self, text: str) -> list[Drop]:
         sentence = Sentence(text, analyse(text))

@@ -13,9 +13,10 @@ from typing import Any, Iterator, NamedTuple, Sequence
 import torch
 
 from zp_dc_fairseq.errors import UserError, require
+from zp_dc_fairseq.zero_pronoun.morphology import join_words
 from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, Training
 from zp_dc_fairseq.zero_pronoun.resolver.utterance import Utterance
-from zp_dc_fairseq.zero_pronoun.resolver.writing import MAX_SENTENCE_CHARS, join_words
+from zp_dc_fairseq.zero_pronoun.resolver.writing import MAX_SENTENCE_CHARS
 
 Encoder = Any
 Tokenizer = Any

@@ -8,7 +8,7 @@ from typing import Sequence
 from zp_dc_fairseq.errors import check_choice
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.text.sentences import sentence_starts
-from zp_dc_fairseq.zero_pronoun.morphology import Word, analyse
+from zp_dc_fairseq.zero_pronoun.morphology import Word, analyse, join_words, offsets_before_joining
 
 MAX_SENTENCE_CHARS = 300
 """A longer stretch without a full stop is left as it is."""
@@ -49,7 +49,6 @@ _SET_PHRASE = re.compile(
 # Any other sign may be a part of the word after it: $100, @name, #tag.
 _BULLETS = frozenset("・･>＞*＊-－–—―●○■□◆◇▼▶★☆※→")
 _LABEL = re.compile(r"\s*(\d{1,2}[.)．）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳]|【[^】]{1,10}】)")
-_WORD_GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^ ])|(?<=[^ ]) (?=[^\x00-\x7f])")
 _JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
 
 
@@ -80,11 +79,10 @@ class Sentence:
 
     def with_subject(self, pronoun: str) -> str:
         """The text with `pronoun` before its first clause. No character is changed or lost."""
-        gaps = {gap.start() for gap in _WORD_GAP.finditer(self.text)}
-        places = [i for i in range(len(self.text)) if i not in gaps]
-        place = places[self._clause[0].start]
+        offsets = offsets_before_joining(self.text)
+        place, gaps = offsets[self._clause[0].start], len(self.text) - len(offsets)
         # Chat and subtitles have a space here and there; a tokeniser leaves one at most words.
-        is_split = 2 * len(gaps) >= len(self._words) > 1
+        is_split = 2 * gaps >= len(self._words) > 1
         gap = " " if is_split else ""
         written = "".join(word + gap for word in (*_WORDS[pronoun], *_TOPIC_MARK))
         return self.text[:place] + written + self.text[place:]
@@ -104,11 +102,6 @@ def write_pronoun(text: str, pronoun: str) -> str:
             return text[:start] + sentence.with_subject(pronoun) + text[end:]
         start = end
     return text
-
-
-def join_words(text: str) -> str:
-    """Without the spaces that a tokeniser puts between Japanese words."""
-    return _WORD_GAP.sub("", text)
 
 
 def sentences_of(text: str) -> list[Sentence]:
