@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections import deque
-from typing import Iterable, Iterator, NamedTuple, Sequence
+from typing import Iterable, NamedTuple, Sequence
 
 import numpy as np
 
 from zp_dc_fairseq.text.corpus import Pair
+from zp_dc_fairseq.zero_pronoun.earlier_pairs import with_earlier
 from zp_dc_fairseq.zero_pronoun.english import SUBJECT
 from zp_dc_fairseq.zero_pronoun.omission import find_omissions
 from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES
@@ -23,27 +23,22 @@ class Example(NamedTuple):
     """The place in `CLASSES` of the first omitted subject; 0 if there is none."""
 
 
-def utterances_of(pairs: Iterable[Pair], context_size: int) -> Iterator[tuple[Utterance, Pair]]:
-    """Each pair's Japanese, with the sentences just before it and their speakers."""
-    earlier: deque[Pair] = deque(maxlen=context_size)
-    for pair in pairs:
-        if earlier and not pair.follows(earlier[-1]):
-            earlier.clear()
-        speakers = [turn.speaker or "" for turn in (*earlier, pair)]
-        context = [turn.source for turn in earlier]
-        yield Utterance(pair.source, context, speakers if all(speakers) else ()), pair
-        earlier.append(pair)
-
-
 def examples_of(pairs: Iterable[Pair], context_size: int) -> list[Example]:
     """One for each pair about which the resolver would be asked."""
     examples = []
-    for utterance, pair in utterances_of(pairs, context_size):
+    for pair, earlier in with_earlier(pairs, context_size):
         if pair.target and Sentence(pair.source).may_omit_subject():
             omissions = find_omissions(pair.source, pair.target)
             subject = next((x.pronoun for x in omissions if x.role == SUBJECT), None)
-            examples.append(Example(utterance, CLASSES.index(subject)))
+            examples.append(Example(_utterance(pair, earlier), CLASSES.index(subject)))
     return examples
+
+
+def _utterance(pair: Pair, earlier: Sequence[Pair]) -> Utterance:
+    """With speakers only if each turn has one."""
+    speakers = [turn.speaker or "" for turn in (*earlier, pair)]
+    context = [turn.source for turn in earlier]
+    return Utterance(pair.source, context, speakers if all(speakers) else ())
 
 
 def class_counts(examples: Sequence[Example]) -> np.ndarray:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import deque
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.text.corpus import Pair
+from zp_dc_fairseq.zero_pronoun.earlier_pairs import with_earlier
 from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, ROLES, SUBJECT
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
 from zp_dc_fairseq.zero_pronoun.omission import Reading, predicates_of, read_pronouns
@@ -28,17 +28,13 @@ def build_items(pairs: Iterable[Pair], context: int) -> Iterator[Item]:
 
     The mentions of one person change together, so each person has one item at most.
     """
-    earlier: deque[str] = deque(maxlen=context)
-    previous, seen = None, set()
-    for pair in pairs:
-        if previous is None or not pair.follows(previous):
-            earlier.clear()
-        if pair[:2] not in seen:
-            for item in _items(pair.source, pair.target):
-                seen.add(pair[:2])
-                yield item._replace(context=list(earlier))
-        earlier.append(pair.source)
-        previous = pair
+    seen = set()
+    for pair, earlier in with_earlier(pairs, context):
+        if (pair.source, pair.target) in seen:
+            continue
+        for item in _items(pair.source, pair.target):
+            seen.add((pair.source, pair.target))
+            yield item._replace(context=[turn.source for turn in earlier])
 
 
 def _items(japanese: str, english: str) -> Iterator[Item]:
