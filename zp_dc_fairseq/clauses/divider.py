@@ -32,10 +32,10 @@ class Divider:
         self.vocabulary, self.parser, self._settings = vocabulary, parser, settings
         self._language = language
 
-    def check_language(self, lines: Iterable[str], name: str, whole: bool = True) -> None:
+    def check_language(self, lines: Iterable[str], name: str) -> None:
         """Refuse text that the parser would cut at random."""
         if self.parser and self.parser.english_only:
-            check_language(lines, "en", name, whole)
+            check_language(lines, "en", name)
 
     def divide(self, sources: Sequence[Ids], first: int = 0) -> list[Division]:
         """Parse and cut. `first` is the place of `sources[0]` in its file, for a file of trees."""
@@ -46,7 +46,7 @@ class Divider:
             for source, parse in zip(sources, self.parse(sources, first))
         ]
 
-    def parse(self, sources: Sequence[Ids], first: int = 0) -> list[Parse]:
+    def parse(self, sources: Sequence[Ids], first: int) -> list[Parse]:
         if self.parser is None:
             return [Parse([]) for _ in sources]
         return self.parser.parse([self.vocabulary.decode(ids) for ids in sources], first)

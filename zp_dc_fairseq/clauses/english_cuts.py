@@ -112,9 +112,9 @@ def _at_comma(chunks: list[list[str]], number: int) -> Strength:
         return Strength.FORBIDDEN
     if first in english.COORDINATORS:
         return _at_coordinator(chunks, number)
-    if first in english.SUBORDINATORS or first in english.RELATIVES:
-        return Strength.CLAUSE if first in english.SUBORDINATORS else Strength.COMMA
-    if first in english.PREPOSITIONS and not english.RELATIVES.isdisjoint(after[1:3]):
+    if first in english.SUBORDINATORS:
+        return Strength.CLAUSE
+    if _opens_relative_clause(after):
         return Strength.COMMA
     rest = _skip_adverbs(after)
     if not rest:  # "it rained, however, we went"
@@ -228,7 +228,7 @@ def _subject_chunk(chunks: list[list[str]], verb: int) -> int:
     It is `verb` itself where the verb is one of a row: "he came, saw the city, and left".
     """
     previous = chunks[verb - 1]
-    if not _is_aside(previous) and (english.has_main_verb(previous) and not _is_adjunct(previous)):
+    if not _is_aside(previous) and english.has_main_verb(previous) and not _is_adjunct(previous):
         return verb
     number = verb - 1
     while number > max(0, verb - _REACH):
@@ -266,11 +266,14 @@ def _opens_clause(chunk: list[str]) -> bool:
 def _is_aside(chunk: list[str]) -> bool:
     """A relative clause or a participle's phrase."""
     rest = _skip_adverbs(chunk)
-    if not rest or not english.RELATIVES.isdisjoint(rest[:1]):
+    return not rest or _opens_relative_clause(rest) or english.is_participle(*rest[:2])
+
+
+def _opens_relative_clause(words: list[str]) -> bool:
+    """As "which" and "in which" do."""
+    if words[0] in english.RELATIVES:
         return True
-    if rest[0] in english.PREPOSITIONS and not english.RELATIVES.isdisjoint(rest[1:3]):
-        return True
-    return english.is_participle(*rest[:2])
+    return words[0] in english.PREPOSITIONS and not english.RELATIVES.isdisjoint(words[1:3])
 
 
 def _is_adjunct(chunk: list[str]) -> bool:

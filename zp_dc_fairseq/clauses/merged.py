@@ -119,10 +119,8 @@ def _breaks_japanese_phrase(text: str, offset: int) -> bool:
 
 def _size(word: str) -> float:
     """In words. Text without spaces is counted by its characters."""
-    if word.isascii():
-        return 1 if has_letters(word) else 0
-    characters = len(_UNSPACED.findall(word))
-    return max(characters / _CHARACTERS_PER_WORD, 1 if has_letters(word) else 0)
+    unspaced = len(_UNSPACED.findall(word))
+    return max(unspaced / _CHARACTERS_PER_WORD, 1 if has_letters(word) else 0)
 
 
 def _past_marks(text: str, offset: int) -> int:

@@ -5,11 +5,8 @@ They are set on the built modules, so the checkpoint stays a stock Transformer's
 
 from __future__ import annotations
 
-from typing import Any
-
 from zp_dc_fairseq.errors import UserError
-
-FairseqModel = Any
+from zp_dc_fairseq.host.types import FairseqModel
 
 NAMES = (
     "source_embedding_dropout",

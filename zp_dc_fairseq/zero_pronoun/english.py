@@ -57,6 +57,7 @@ _NO_NOUN = word_set(
     "it there here today yesterday tomorrow tonight well alone anything something everything "
     "nothing anymore yet later like last next home"
 )
+_BEFORE_AN_OBJECT = word_set("let help make made have see saw tell give")
 _BEFORE_A_MINE = word_set("a the coal gold silver copper")
 _NON_FINITE = word_set("be been being to going gonna able")
 
@@ -153,9 +154,7 @@ class English:
             return "subject", True
         if after in ("is", "was", "has", "does"):
             return "object", True
-        if before in lexicon.PREPOSITIONS:
-            return "object", after not in lexicon.AUXILIARIES
-        if before in ("let", "help", "make", "made", "have", "see", "saw", "tell", "give"):
+        if before in lexicon.PREPOSITIONS or before in _BEFORE_AN_OBJECT:
             return "object", after not in lexicon.AUXILIARIES
         if after in lexicon.AUXILIARIES:
             return "subject", True

@@ -72,8 +72,9 @@ class Resolver:
                 continue
             parts = [self._write(x, answers.get((row, place))) for place, x in enumerate(sentences)]
             text = "".join(part.text for part in parts)
-            results.append(Restored(text, tuple(x for part in parts for x in part.pronouns)))
-        return list(map(_within_limit, utterances, results))
+            pronouns = tuple(pronoun for part in parts for pronoun in part.pronouns)
+            results.append(_within_limit(utterance.text, Restored(text, pronouns)))
+        return results
 
     def _in_context(
         self, utterance: Utterance, sentences: Sequence[Sentence], place: int
@@ -100,11 +101,11 @@ class Resolver:
 def restore_known(text: str, pronoun: str) -> Restored:
     """Write in a subject that the caller knows, with no model. See `writing.write_pronoun`."""
     written = write_pronoun(text, pronoun)
-    if written == text or len(written) > MAX_LINE_CHARS:
+    if written == text:
         return Restored(text)
-    return Restored(written, (RestoredPronoun(pronoun, SUBJECT, 1.0),))
+    return _within_limit(text, Restored(written, (RestoredPronoun(pronoun, SUBJECT, 1.0),)))
 
 
-def _within_limit(utterance: Utterance, restored: Restored) -> Restored:
+def _within_limit(original: str, restored: Restored) -> Restored:
     """A line that a translator would have taken must not grow into one that it refuses."""
-    return restored if len(restored.text) <= MAX_LINE_CHARS else Restored(utterance.text)
+    return restored if len(restored.text) <= MAX_LINE_CHARS else Restored(original)
