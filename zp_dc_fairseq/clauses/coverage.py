@@ -45,8 +45,8 @@ def check_coverage(drafts: Sequence[str], translation: str) -> list[Coverage]:
     for content in contents:
         # What other drafts have too says little about this one.
         weights = {unit: 1 / sharers[unit] ** 2 for unit in content}
-        found = sum(weight * min(1, written[u] / sharers[u]) for u, weight in weights.items())
-        share = (found + _PRIOR_UNITS / 2) / (sum(weights.values()) + _PRIOR_UNITS)
+        covered = sum(weight * min(1, written[u] / sharers[u]) for u, weight in weights.items())
+        share = (covered + _PRIOR_UNITS / 2) / (sum(weights.values()) + _PRIOR_UNITS)
         excess = sum(max(0, written[unit] - drafted[unit]) for unit in content)
         coverages.append(
             Coverage(

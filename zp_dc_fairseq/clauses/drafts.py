@@ -82,7 +82,7 @@ class Drafts:
 
     def _compute(self, start: int, stop: int) -> list[list[int]]:
         sources, parses = self._part.sources(start, stop), self._parses.rows(start)
-        divisions: list[Division] = [
+        divisions = [
             self._divider.cut(source, _from_row(row)) for source, row in zip(sources, parses)
         ]
         if self._ranks:

@@ -22,7 +22,7 @@ def segment_chunks(
     chunks: Iterable[Arrival], parser: Parser | None, settings: Settings
 ) -> Iterator[list[Segmented]]:
     """Each chunk's lines with their segments. A refused line stays whole, and says why."""
-    first, how = 0, (settings.split, settings.min_words, settings.split_version)
+    first = 0
     for lines, last in chunks:
         refusals = [length_refusal(line, number) for number, line in enumerate(lines, first + 1)]
         usable = ["" if refusal else line for line, refusal in zip(lines, refusals)]
@@ -34,10 +34,16 @@ def segment_chunks(
         results = []
         for number, (line, parse, refusal) in enumerate(zip(lines, parses, refusals), first + 1):
             refusal = refusal or parse.refusal
-            cuts = [] if refusal else segmentation.cuts(line, parse.clauses or [], *how)
+            cuts = [] if refusal else _cuts(line, parse, settings)
             if len(cuts) >= segmentation.MAX_SEGMENTS:
                 refusal = f"line {number}: over {segmentation.MAX_SEGMENTS} segments. Split it."
             parts = [line] if refusal or not cuts else segmentation.segments(line, cuts)
             results.append(Segmented(line, parts, parse, refusal))
         yield results
         first += len(lines)
+
+
+def _cuts(line: str, parse: Parse, settings: Settings) -> list[int]:
+    return segmentation.cuts(
+        line, parse.clauses or [], settings.split, settings.min_words, settings.split_version
+    )

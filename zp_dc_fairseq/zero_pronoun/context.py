@@ -69,8 +69,8 @@ class WithContext(fairseq_data.FairseqDataset):
         self._depths, self._layout = depths, layout
         totals = np.concatenate([[0], np.cumsum(part.source.sizes, dtype=np.int64)])
         context = totals[origins] - totals[origins - depths[origins]]
-        own = np.asarray(sentences.sizes)
-        self.sizes = np.maximum(own, np.minimum(own + context, layout.max_source + 1))
+        lengths = np.asarray(sentences.sizes)
+        self.sizes = np.maximum(lengths, np.minimum(lengths + context, layout.max_source + 1))
 
     def __len__(self) -> int:
         return len(self._origins)
@@ -86,12 +86,13 @@ def in_context(
     part: Part, layout: ContextLayout, copies: FairseqDataset = None
 ) -> list[FairseqDataset]:
     """The part's sources as the model reads them, then its dropped `copies` if given."""
-    datasets = [part.source] if copies is None else [part.source, copies]
     if not layout.sentences:
-        return datasets
+        return [part.source] if copies is None else [part.source, copies]
     depths = context_depths(part, layout.sentences)
-    origins = [np.arange(len(part)), *([] if copies is None else [copies.origins])]
-    return [WithContext(d, rows, part, depths, layout) for d, rows in zip(datasets, origins)]
+    sources = WithContext(part.source, np.arange(len(part)), part, depths, layout)
+    if copies is None:
+        return [sources]
+    return [sources, WithContext(copies, copies.origins, part, depths, layout)]
 
 
 class SourcesInDocuments(EveryLine):

@@ -224,7 +224,11 @@ def pronoun_of(word: str) -> str | None:
 
 def replacement_in(correct: str, variant: str, pronoun: str) -> str | None:
     """The pronoun that `variant` has where `correct` has `pronoun`."""
-    ours, theirs = ([*filter(None, map(pronoun_of, WORD.findall(s)))] for s in (correct, variant))
-    changes = [(old, new) for old, new in zip(ours, theirs) if old != new]
+    pairs = zip(_pronouns_in(correct), _pronouns_in(variant))
+    changes = [(old, new) for old, new in pairs if old != new]
     wanted = [new for old, new in changes if old == pronoun_of(pronoun)]
     return next(iter(wanted + [new for _, new in changes]), None)
+
+
+def _pronouns_in(text: str) -> list[str]:
+    return [pronoun for pronoun in map(pronoun_of, WORD.findall(text)) if pronoun]

@@ -49,6 +49,7 @@ _ENGLISH_PEOPLE = lexicon.word_set(
 _STATES = lexicon.word_set(
     "be have feel like love hate want need mind prefer look seem envy miss can can't get enjoy"
 )
+_OBJECT_TAKES_GA = lexicon.word_set("居る 見える 分かる 出来る 要る")
 _COPULA = re.compile(r"\b(am|is|are|was|were)(n't)?\b|'(m|re|s)\b")
 _TOPIC_OR_SUBJECT = ("は", "が", "も", "って")
 _OTHER_PARTICLES = {SUBJECT: (), OBJECT: ("を", "に", "の"), POSSESSIVE: ("の",)}
@@ -133,12 +134,12 @@ def _has_clause(mention: Mention, english: English, words: Sequence[Word]) -> bo
     if any(word.is_a("動詞", "名詞-普通名詞-サ変") for word in predicates):
         return len(predicates) > 1 or not _has_other_subject(mention, predicates[0], words)
     # An adjective, or a noun (学生です), says how someone is or feels, and not what they do.
-    around = " ".join(map(english.at, range(mention.position - 1, mention.position + 2)))
     if predicates and mention.head in _STATES:
         return True
-    return bool(predicates or any(word.is_a("名詞") for word in words)) and bool(
-        _COPULA.search(around)
-    )
+    if not predicates and not any(word.is_a("名詞") for word in words):
+        return False
+    around = " ".join(map(english.at, range(mention.position - 1, mention.position + 2)))
+    return bool(_COPULA.search(around))
 
 
 def _takes_a_person(predicate: Word) -> bool:
@@ -154,13 +155,7 @@ def _has_other_subject(mention: Mention, predicate: Word, words: Sequence[Word])
     lemmas = {word.lemma for word in words}
     if "下さる" in lemmas:
         return predicate.lemma != "下さる" and not lemmas & {"せる", "させる"}
-    if predicate.lemma in (
-        "居る",
-        "見える",
-        "分かる",
-        "出来る",
-        "要る",
-    ):  # these mark an object with が
+    if predicate.lemma in _OBJECT_TAKES_GA:
         return False
     subjects = [noun for noun, particle in _marked_nouns(words) if particle in ("は", "が")]
     return any(_is_name(noun) or noun.text in _PEOPLE for noun in subjects)

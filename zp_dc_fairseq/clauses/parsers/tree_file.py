@@ -49,7 +49,10 @@ class TreeFile(Parser):
         trees = list(itertools.islice(self._lines, skip, skip + len(lines)))
         trees += [""] * (len(lines) - len(trees))
         self._next = first + len(lines)
-        return [self._read(*both, n) for n, both in enumerate(zip(trees, lines), first + 1)]
+        return [
+            self._read(tree, line, number)
+            for number, (tree, line) in enumerate(zip(trees, lines), first + 1)
+        ]
 
     def _read(self, text: str, line: str, number: int) -> Parse:
         where = f"{self._path}, line {number}"

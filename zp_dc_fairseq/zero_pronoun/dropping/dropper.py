@@ -81,7 +81,9 @@ def delete(text: str, drops: Iterable[Drop]) -> str:
         if drop.start > position:
             kept.append(text[position : drop.start])
             at_gap = text[drop.start - 1].isspace()
-        position = drop.end + (at_gap and text[drop.end : drop.end + 1].isspace())
+        position = drop.end
+        if at_gap and text[position : position + 1].isspace():
+            position += 1
     return "".join(kept) + text[position:]
 
 

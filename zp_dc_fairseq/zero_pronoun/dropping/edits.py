@@ -52,8 +52,9 @@ class DroppedCopies(FairseqDataset):
         counts: Counter[str] = Counter()
         numbers = self._edits.column(_PRONOUNS, self.origins)
         for place in range(numbers.max(initial=0)):
-            found = np.bincount(self._edits.column(_HEAD + place, self.origins[numbers > place]))
-            counts.update({word: int(n) for word, n in zip(self._pronouns, found) if n})
+            pronouns = self._edits.column(_HEAD + place, self.origins[numbers > place])
+            sentences = np.bincount(pronouns)
+            counts.update({word: int(n) for word, n in zip(self._pronouns, sentences) if n})
         return counts
 
     def _edit(self, ids: Ids, vocabulary: Vocabulary, dropper: Dropper) -> list[int]:

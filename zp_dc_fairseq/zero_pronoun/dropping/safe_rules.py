@@ -17,8 +17,10 @@ _NOMINAL = ("名詞", "代名詞", "接尾辞-名詞的", "記号")
 _INFLECTED = ("動詞", "形容詞", "助動詞", "接尾辞-形容詞的", "接尾辞-動詞的")
 _QUANTIFIERS = ("みんな", "皆", "みな")
 _TIMES = tuple("朝昼晩夜週頃")
-_COORDINATORS = set(("と や か とか やら なり ・ ＆ & および 及び または 又は 又 また").split())
-_COORDINATORS |= set(("そして ならびに 並びに あるいは もしくは 対").split())
+_COORDINATORS = set(
+    "と や か とか やら なり ・ ＆ & および 及び または 又は 又 また "
+    "そして ならびに 並びに あるいは もしくは 対".split()
+)
 
 # What follows a particle and makes one postposition or set phrase with it.
 _BOUND = {
@@ -44,7 +46,7 @@ _BOUND = {
     "|誰|だれ|それぞれ|各々|ひとり|ふたり|[0-9０-９一二三四五六七八九十何数幾]+(人|名)"
     "|[^をにはがで、]{1,6}(通り|とおり|限り|かぎり|まま|なり)",
 }
-_BOUND_PATTERNS = {particle: re.compile(f"(?:{rest})") for particle, rest in _BOUND.items()}
+_BOUND_PATTERNS = {particle: re.compile(rest) for particle, rest in _BOUND.items()}
 _SWEETHEART = re.compile("彼女[がはもを](でき|出来|いな|いる|いま|いた|欲し|ほし|作|つく|募集)")
 _AFTER_A_PARTNER = re.compile(
     "(でなく|ではなく|じゃなく|のみならず|ばかりか|どころか|はおろか|をはじめ|を始め"

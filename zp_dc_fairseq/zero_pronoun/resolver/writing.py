@@ -123,7 +123,7 @@ def _without_openers(words: Sequence[Word]) -> Sequence[Word]:
         elif end == start and _stands_apart(word) and not _opens_quotation(words, end):
             start = end + 1
     else:
-        if start and _is_opener(words[start:]) or _is_greeting(words[start:]):
+        if (start and _is_opener(words[start:])) or _is_greeting(words[start:]):
             return []
     return words[start:]
 

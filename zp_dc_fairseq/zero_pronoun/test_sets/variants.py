@@ -203,8 +203,8 @@ def _check_predicate(
         word = verb if i == rest - 1 else english.at(i)
         following = english.after_adverbs(i + 1)
         second = english.at(following)
-        is_own_copula = word in _COPULAS and (i == rest - 1 or word not in lexicon.BE)
-        if is_own_copula and _is_noun_phrase(english, following):
+        is_subjects_copula = word in _COPULAS and (i == rest - 1 or word not in lexicon.BE)
+        if is_subjects_copula and _is_noun_phrase(english, following):
             raise _Unsure
         if word == "as" and second in ("a", "an") and _is_plural(old) != _is_plural(new):
             raise _Unsure
@@ -213,7 +213,7 @@ def _check_predicate(
         if word not in _COORDINATORS or _is_tag(english, following):
             continue
         if second in lexicon.BE or (second in _ROW and not is_governed):
-            if _ROW.get(second, ("", "", ""))[_COLUMN[new]] != second:
+            if second not in _ROW or _ROW[second][_COLUMN[new]] != second:
                 raise _Unsure
         elif not is_governed and (_COLUMN[old] == 1) != (_COLUMN[new] == 1):
             present = "third" if _COLUMN[old] == 1 else "base"
