@@ -192,3 +192,13 @@ JSON = st.recursive(
 def test_any_file_gives_items_or_a_message(tmp_path, text):
     with contextlib.suppress(UserError):
         assert all(isinstance(item.correct, str) for item in read(tmp_path, text))
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_a_lone_contrapro_item_reads_as_it_does_in_a_list(tmp_path, indent):
+    item = {"src segment": "行く。", "ref segment": "I go.", "errors": [{"contrastive": "You go."}]}
+    assert read(tmp_path, json.dumps(item, indent=indent)) == read(tmp_path, json.dumps([item]))
+
+
+def test_a_field_named_errors_does_not_make_an_item_contrapros(tmp_path):
+    assert read(tmp_path, json.dumps([{**ITEM, "errors": []}])) == read(tmp_path, json.dumps(ITEM))

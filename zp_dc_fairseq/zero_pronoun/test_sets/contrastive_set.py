@@ -49,7 +49,9 @@ def write_set(path: str | Path, items: Iterable[Item]) -> None:
 def read_set(path: str | Path, encoding: str = "utf-8") -> list[Item]:
     """The items of a file or a pipe in any of the layouts. A malformed one is refused by place."""
     name, lines = name_of(path), list(read_lines(path, encoding))
-    items = [_item(fields, f"{name}, {place}") for place, fields in _entries(name, lines)]
+    items = [
+        _item(_from_contrapro(entry), f"{name}, {place}") for place, entry in _entries(name, lines)
+    ]
     if not items:
         raise UserError(f"{name} holds no items. {_SHAPE}")
     return items
@@ -60,7 +62,7 @@ def _entries(name: str, lines: list[str]) -> Iterator[tuple[str, JsonValue]]:
     filled = [(number, line) for number, line in enumerate(lines, 1) if line.strip()]
     if is_json_lines(lines):
         for number, line in filled:
-            yield f"line {number}", _from_contrapro(parse_json(line, name, number, _SHAPE))
+            yield f"line {number}", parse_json(line, name, number, _SHAPE)
         return
     whole = parse_json("\n".join(lines), name, 1, _SHAPE) if filled else []
     if _is_blocks(whole):
@@ -70,7 +72,7 @@ def _entries(name: str, lines: list[str]) -> Iterator[tuple[str, JsonValue]]:
             if _is_blocks(entry):
                 yield from _bawden_entries(name, entry)
             else:
-                yield f"item {number}", _from_contrapro(entry)
+                yield f"item {number}", entry
     else:
         yield f"line {filled[0][0]}", whole
 
@@ -94,6 +96,9 @@ def _bawden_entries(name: str, blocks: JsonValue) -> Iterator[tuple[str, JsonVal
 
 
 def _from_contrapro(entry: JsonValue) -> JsonValue:
+    """An entry in ContraPro's layout as one in ours; any other as it is."""
+    if not isinstance(entry, dict) or {"correct", "incorrect"} <= entry.keys():
+        return entry
     try:
         return {
             "source": entry.get("src segment", entry.get("source")),
@@ -102,7 +107,7 @@ def _from_contrapro(entry: JsonValue) -> JsonValue:
             "pronoun": entry.get("ref pronoun", "").lower() or None,
         }
     except (AttributeError, KeyError, TypeError):
-        return entry  # ours, or else `_item` says what is wrong
+        return entry  # `_item` says what is wrong
 
 
 def _from_bawden(block: dict[str, JsonValue]) -> list[JsonValue]:
