@@ -6,7 +6,7 @@ BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint constraints.txt
 SPACY_MODEL := $(CURDIR)/.venv/spacy/en_core_web_sm/en_core_web_sm-3.8.0
 
-.PHONY: demo test lint test-hosts bench
+.PHONY: demo test lint test-hosts bench docs
 
 demo: .venv/installed
 	$(BIN)/zp-dc demo
@@ -23,9 +23,12 @@ lint: .venv/installed-dev
 test-hosts:
 	bash tests/hosts.sh $(ARGS)
 
+# With no ARGS, it only writes the manual's tables and plots from the saved figures.
 bench: .venv/installed-dev
-	$(BIN)/python benchmarks/speed.py --data-dir $(DATA_DIR) --models $(MODELS) \
-		--spacy-model $(SPACY_MODEL) $(ARGS)
+	$(BIN)/python -m benchmarks --corpora $(DATA_DIR) --models $(MODELS) $(ARGS)
+
+docs: bench
+	$(BIN)/python docs/write_reference.py
 
 # fairseq is built from source. Without isolation it builds against this torch, not a second one.
 .venv/installed: constraints.txt setup.py

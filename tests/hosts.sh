@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Build the other fairseq hosts under .hosts, install the plugin into each as docs/existing-setups.md
+# Build the other fairseq hosts under .hosts, install the plugin into each as docs/how-to/install.md
 # says, and run the tests there. `make test` covers fairseq-fixed on the default Python.
 # Without --short, the demo also runs from a wheel or a git URL of the last commit.
 # Usage: hosts.sh [--short] [HOST...]

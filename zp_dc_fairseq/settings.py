@@ -41,6 +41,13 @@ class Setting:
             return text
         return f"{text} (default: {self.default})"
 
+    @property
+    def placeholder(self) -> str:
+        """What stands for its value in a list of flags."""
+        if self.type is bool:
+            return ""
+        return self.metavar or ("NAME" if self.choices else "N")
+
     def check(self, value: Value, spelling: str) -> None:
         """Raise a UserError unless the setting can take `value`."""
         if not isinstance(value, (int, float) if self.type is float else self.type):

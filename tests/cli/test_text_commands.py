@@ -210,11 +210,12 @@ def test_analyze_finds_the_cues(spacy_model, tmp_path, aligner):
     report = json.loads((tmp_path / "j").read_bytes())
     found = report["pronouns"]
     assert report["changed_by_dropping"] == 20 == found["I"]["omitted"] == found["we"]["omitted"]
-    # The bars are the rectangles with fractional sizes: overt for each pronoun, then omitted.
-    heights = re.findall(r'<rect [^>]*height="(\d+\.\d)"', (tmp_path / "p.svg").read_text())
+    # The bars are the filled shapes inside the axes: overt for each pronoun, then omitted.
+    bar = r'd="M \S+ (\S+) \nL \S+ \S+ \nL \S+ (\S+) \n[^"]*" clip-path="[^"]*" style="fill: #'
+    heights = [float(a) - float(b) for a, b in re.findall(bar, (tmp_path / "p.svg").read_text())]
     counts = [row[kind] for kind in ("overt", "omitted") for row in found.values()]
-    unit = max(map(float, heights)) / max(counts)
-    assert unit > 0 and [round(float(height) / unit) for height in heights] == counts
+    unit = max(heights) / max(counts)
+    assert unit > 0 and [round(height / unit) for height in heights] == counts
     if aligner == "pharaoh":
         assert (found["he"]["overt"], report["with_zero_pronoun"]) == (20, 40)
         assert (found["I"]["recall"], found["I"]["baseline_recall"]) == (1, 0.5)

@@ -1,4 +1,4 @@
-"""The scripts in user_dir_examples, and the README's commands, at toy size."""
+"""The scripts in user_dir_examples, and the manual's commands, at toy size."""
 
 import os
 import re
@@ -154,11 +154,13 @@ def test_the_slurm_array_fills_the_cache(little, model1, tmp_path):
     assert train(little, tmp_path, 1, flags, tmp_path, "--dc-model1", model1).exists()
 
 
-def test_the_readmes_commands(sample, tmp_path):
+def test_from_a_corpus_to_a_translation(sample, tmp_path):
     for name, split in (("train", "valid"), ("dev", "test"), ("test", "test")):
         rows = map("\t".join, zip(read(sample / f"{split}.ja"), read(sample / f"{split}.en")))
         write_lines(tmp_path / f"{name}.tsv", [*rows, "魚を食べたいな。\tI will eat fish."])
-    section = (ROOT / "README.md").read_text(encoding="utf-8").split("## From a corpus")[1]
+    section = (
+        (ROOT / "docs/how-to/train.md").read_text(encoding="utf-8").split("## From a corpus")[1]
+    )
     commands = section.split("```")[1][len("sh") :]
     flags = " ".join([*TOY, "--max-target-positions", "64"])
     output = script("bash", "-euo", "pipefail", "-c", commands, cwd=tmp_path, MORE_FLAGS=flags)

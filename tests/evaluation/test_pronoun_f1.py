@@ -38,8 +38,6 @@ def test_roles_are_scored_apart():
     by_role = PronounF1(SOURCES, REFERENCES).score(OUTPUT).by_role
     figures = {role: (row.count, row.f1) for role, row in by_role.items()}
     assert figures == {"subject": (2, 1), "object": (1, 0), "possessive": (1, 1)}
-    subjects = PronounF1(SOURCES, REFERENCES, ["subject"]).score(OUTPUT)
-    assert (subjects.sentences, subjects.f1.value) == (2, 1)
 
 
 def test_the_json_and_the_page_list_wrong_pronouns():

@@ -1,6 +1,6 @@
 """Count a corpus's omitted pronouns, and test how well the rest of the sentence predicts them.
 
-This is section 3 of the zero-pronoun paper. It needs the analyze extra and spaCy's English model.
+This is section 3 of the zero-pronoun paper. It needs eflomal, scikit-learn and spaCy.
 
 example:
   zp-dc analyze train.tsv --json analysis.json --plot analysis.svg
@@ -11,12 +11,14 @@ from __future__ import annotations
 import argparse
 from typing import TYPE_CHECKING
 
-from zp_dc_fairseq.cli.arguments import add_columns, add_encoding, check_not_an_input
+from zp_dc_fairseq.cli import flags
+from zp_dc_fairseq.cli.arguments import add_corpora, check_not_an_input
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.plot import bar_plot
+from zp_dc_fairseq.settings import as_flag, declared, resolve
 from zp_dc_fairseq.text.corpus import corpus_files, read_corpora
-from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 from zp_dc_fairseq.zero_pronoun.settings import Settings
 
@@ -25,18 +27,17 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpora", nargs="+", metavar="CORPUS", help="as for zp-dc prepare")
+    add_corpora(parser)
     parser.add_argument("--alignments", metavar="FILE", help="Pharaoh links, in place of eflomal's")
     parser.add_argument(
         "--write-tokens", metavar="FILE", help="write 'Japanese ||| English' to align, and stop"
     )
-    parser.add_argument("--parser-model", metavar="PATH", help="default: en_core_web_sm")
-    parser.add_argument("--rules", choices=RULES, default=Settings.rules, help="of dropping")
-    parser.add_argument("--persons", default=Settings.persons, help="default: %(default)s")
+    parser.add_argument(
+        "--parser-model", metavar="PATH", help="spaCy's model (default: en_core_web_sm)"
+    )
     parser.add_argument("--json", metavar="FILE", help="write the figures")
     parser.add_argument("--plot", metavar="FILE.svg", help="write the paper's Figure 2")
-    add_encoding(parser)
-    add_columns(parser)
+    flags.add_settings(parser, {"dropping": flags.only(declared(Settings), "rules persons")})
 
 
 def run(args: argparse.Namespace) -> None:
@@ -46,7 +47,8 @@ def run(args: argparse.Namespace) -> None:
         raise UserError("--plot writes SVG. End its name in .svg.")
     for output in (args.json, args.plot, args.write_tokens):
         check_not_an_input(output, args.alignments, *corpus_files(args.corpora, "ja", "en"))
-    dropper = Dropper(args.rules, parse_persons(args.persons))
+    settings = resolve(Settings, flags.given_settings(args), as_flag)
+    dropper = Dropper(settings.rules, parse_persons(settings.persons))
     pairs = list(read_corpora(args.corpora, "ja", "en", args.encoding, args.columns))
     analysis = Analysis(pairs, args.parser_model)
     if args.write_tokens:

@@ -21,7 +21,9 @@ def positive(text: str) -> int:
 
 def add_encoding(parser: argparse.ArgumentParser) -> None:
     """`--encoding`, for the text that a command works on."""
-    parser.add_argument("--encoding", default="utf-8", help="of the input text (default: utf-8)")
+    parser.add_argument(
+        "--encoding", default="utf-8", metavar="NAME", help="of the input text (default: utf-8)"
+    )
 
 
 def add_columns(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +39,29 @@ def add_columns(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def add_system(parser: argparse.ArgumentParser) -> None:
+    """A data folder and its checkpoint, or an export."""
+    parser.add_argument("data", metavar="DATA", help="the data folder, or an exported one")
+    parser.add_argument(
+        "--path",
+        metavar="M.pt",
+        help="the checkpoint, or an ensemble as A.pt:B.pt; an export needs none",
+    )
+
+
+def add_corpora(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "corpora", nargs="+", metavar="CORPUS", help="Japanese and English, as for zp-dc prepare"
+    )
+    add_encoding(parser)
+    add_columns(parser)
+
+
 def add_input(parser: argparse.ArgumentParser) -> None:
     """An optional file of lines, and its encoding."""
-    parser.add_argument("file", nargs="?", metavar="FILE", help="default: standard input")
+    parser.add_argument(
+        "file", nargs="?", metavar="FILE", help="the lines to read (default: standard input)"
+    )
     add_encoding(parser)
 
 

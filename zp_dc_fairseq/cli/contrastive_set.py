@@ -13,18 +13,20 @@ import argparse
 import sys
 from collections import Counter
 
-from zp_dc_fairseq.cli.arguments import add_columns, add_encoding, check_not_an_input
+from zp_dc_fairseq.cli.arguments import add_corpora, check_not_an_input
 from zp_dc_fairseq.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpora", nargs="+", metavar="CORPUS", help="as for zp-dc prepare")
-    parser.add_argument("--out", required=True, metavar="SET.jsonl")
+    add_corpora(parser)
+    parser.add_argument("--out", required=True, metavar="SET.jsonl", help="the file to write")
     parser.add_argument(
-        "--context", type=int, default=3, help="earlier sentences kept with an item (default: 3)"
+        "--context",
+        type=int,
+        default=3,
+        metavar="N",
+        help="earlier sentences kept with an item (default: 3)",
     )
-    add_encoding(parser)
-    add_columns(parser)
 
 
 def run(args: argparse.Namespace) -> None:

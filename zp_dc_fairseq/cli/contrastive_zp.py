@@ -17,7 +17,7 @@ from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
 from zp_dc_fairseq.evaluation.tables import accuracy_table, confusion_table, difference, role_table
 from zp_dc_fairseq.hooks import mend_host
-from zp_dc_fairseq.translation.settings import TRANSLATION
+from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 if TYPE_CHECKING:
@@ -25,15 +25,22 @@ if TYPE_CHECKING:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="the data folder, or an exported one")
-    parser.add_argument("--path", help="the checkpoint, or an ensemble as A.pt:B.pt")
-    parser.add_argument("--test-set", required=True, metavar="SET.jsonl")
+    arguments.add_system(parser)
+    parser.add_argument(
+        "--test-set",
+        required=True,
+        metavar="SET.jsonl",
+        help="from zp-dc contrastive-set, or a public set",
+    )
     parser.add_argument("--compare", metavar="B.pt", help="a second checkpoint, for a paired test")
     parser.add_argument("--json", metavar="OUT.json", help="write all figures and per-item scores")
-    parser.add_argument("--no-control", action="store_true", help="skip it, in half the time")
+    parser.add_argument(
+        "--no-control",
+        action="store_true",
+        help="skip the shuffled sources, and take half the time",
+    )
     arguments.add_encoding(parser)
-    names = "resolver context model1 parser parser_model engine"
-    settings = flags.only((one for group in TRANSLATION.values() for one in group), names)
+    settings = flags.only(SETTINGS.values(), "resolver context model1 parser parser_model engine")
     flags.add_settings(parser, {"the system": settings, "your setup": TRANSLATION["your setup"]})
 
 

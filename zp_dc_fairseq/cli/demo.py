@@ -16,7 +16,7 @@ from zp_dc_fairseq.errors import UserError
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--out", metavar="DIR", help="keep the data, models and logs in this folder"
+        "--out", metavar="FOLDER", help="keep the data, models and logs in this folder"
     )
 
 

@@ -21,10 +21,23 @@ from zp_dc_fairseq.settings import declared
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA")
-    parser.add_argument("--subsets", default="train,valid", help="default: train,valid")
-    parser.add_argument("--num-shards", type=positive, default=1)
-    parser.add_argument("--shard-id", type=int, default=0, help="counted from 0")
+    parser.add_argument("data", metavar="DATA", help="the data folder")
+    parser.add_argument(
+        "--subsets",
+        default="train,valid",
+        metavar="LIST",
+        help="the splits to draft (default: train,valid)",
+    )
+    parser.add_argument(
+        "--num-shards",
+        type=positive,
+        default=1,
+        metavar="N",
+        help="jobs that share the work (default: 1)",
+    )
+    parser.add_argument(
+        "--shard-id", type=int, default=0, metavar="N", help="this job's number, counted from 0"
+    )
     groups = {"settings": declared(Settings, EngineSettings), "your setup": declared(HostSettings)}
     flags.add_settings(
         parser, groups, without=("merge", "min_length", "init", "hide", "require_cache")

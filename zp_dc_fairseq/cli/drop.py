@@ -9,27 +9,31 @@ from __future__ import annotations
 import argparse
 import sys
 from collections import Counter
+from dataclasses import replace
 
+from zp_dc_fairseq.cli import flags
 from zp_dc_fairseq.cli.arguments import BUFFER_SIZE, Refusals, add_input
+from zp_dc_fairseq.settings import as_flag, declared, resolve
 from zp_dc_fairseq.text.lines import checked_chunks, length_refusal
-from zp_dc_fairseq.zero_pronoun.dropping.dropper import RULES, Dropper, delete
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper, delete
 from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.settings import PAPER, Settings
+
+_PERSONS = "1,2,3"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_input(parser)
-    parser.add_argument("--rules", choices=RULES, help="default: safe")
-    parser.add_argument("--preset", choices=["paper"], help="the same as --rules paper")
-    parser.add_argument("--persons", default="1,2,3", help="default: 1,2,3")
-    parser.add_argument(
-        "--lexicon", metavar="FILE", help="pronouns, each with a tab and its person"
-    )
+    settings = flags.only(declared(Settings), "preset rules persons lexicon")
+    settings = [replace(x, default=_PERSONS) if x.name == "persons" else x for x in settings]
+    flags.add_settings(parser, {"settings": settings})
 
 
 def run(args: argparse.Namespace) -> int:
-    dropper = Dropper(
-        args.rules or args.preset or "safe", parse_persons(args.persons), args.lexicon
-    )
+    given = flags.given_settings(args)
+    preset = PAPER if "preset" in given else {}
+    settings = resolve(Settings, given, as_flag, preset, {"persons": _PERSONS})
+    dropper = Dropper(settings.rules, parse_persons(settings.persons), settings.lexicon)
     refusals = Refusals(args.file)
     counts: Counter[str] = Counter()
     number = changed = 0

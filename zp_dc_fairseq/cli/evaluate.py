@@ -25,16 +25,22 @@ logger = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("outputs", nargs="+", metavar="HYP")
-    parser.add_argument("--source", required=True, metavar="FILE")
-    parser.add_argument("--reference", required=True, metavar="FILE")
+    parser.add_argument("outputs", nargs="+", metavar="HYP", help="a translation of the source")
+    parser.add_argument(
+        "--source", required=True, metavar="FILE", help="the text that was translated"
+    )
+    parser.add_argument("--reference", required=True, metavar="FILE", help="its right translation")
     unit = parser.add_mutually_exclusive_group()
     unit.add_argument("--sentencepiece-model", metavar="FILE", help="count length in its subwords")
     unit.add_argument("--bpe-codes", metavar="FILE", help="count length in subword-nmt's subwords")
     parser.add_argument("--json", metavar="FILE", help="write the figures")
     parser.add_argument("--html", metavar="FILE", help="write a page with a plot and examples")
     parser.add_argument(
-        "--trace", action="append", default=[], help="from zp-dc translate, to find omitted clauses"
+        "--trace",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="from zp-dc translate, to find omitted clauses",
     )
     add_encoding(parser)
 

@@ -11,14 +11,13 @@ from __future__ import annotations
 import argparse
 import sys
 
-from zp_dc_fairseq.cli import flags
+from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.translation.settings import TRANSLATION
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="the data folder, or an exported one")
-    parser.add_argument("--path", help="the checkpoint, or an ensemble as A.pt:B.pt")
+    arguments.add_system(parser)
     parser.add_argument("--out", required=True, metavar="FOLDER", help="the folder to make")
     parser.add_argument(
         "--with-parser-model", action="store_true", help="copy Stanza's or spaCy's model into it"

@@ -26,8 +26,9 @@ def add_settings(
                     *names, dest=dest, help=one.help, action="store_const", const=True
                 )
             else:
-                metavar = one.metavar or ("NAME" if one.choices else "N")
-                group.add_argument(*names, dest=dest, help=one.help, type=one.type, metavar=metavar)
+                group.add_argument(
+                    *names, dest=dest, help=one.help, type=one.type, metavar=one.placeholder
+                )
 
 
 def only(settings: Iterable[Setting], names: str) -> list[Setting]:

@@ -24,15 +24,15 @@ from zp_dc_fairseq.errors import UserError
 COMMANDS = [
     "demo",
     "trial",
+    "translate",
+    "export",
+    "train-resolver",
+    "restore",
     "user-dir",
     "prepare",
     "drop",
-    "train-resolver",
-    "restore",
     "segment",
     "draft",
-    "translate",
-    "export",
     "contrastive-set",
     "evaluate",
     "analyze",
@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="zp-dc",
-        description="Zero pronouns and divide-and-conquer translation for fairseq.",
+        description="Better Japanese and English translations from your fairseq checkpoint.",
         epilog="example: zp-dc demo",
     )
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -52,18 +52,20 @@ def main(argv: Sequence[str] | None = None) -> int:
         commands.add_parser(name, help=str(_module(name).__doc__).split("\n")[0])
     # The command parses the rest itself: a subparser would not take FILE after an option.
     name = parser.parse_args(argv[:1]).command
-    return _run(f"zp-dc {name}", _module(name), argv[1:])
+    return _run(f"zp-dc {name}", argv[1:])
 
 
 def contrastive_zp(argv: Sequence[str] | None = None) -> int:
-    return _run("contrastive_zp", _module("contrastive_zp"), argv)
+    return _run("contrastive_zp", argv)
 
 
 def _module(command: str) -> ModuleType:
     return importlib.import_module(f"zp_dc_fairseq.cli.{command.replace('-', '_')}")
 
 
-def _run(prog: str, command: ModuleType, argv: Sequence[str] | None) -> int:
+def command_parser(prog: str) -> argparse.ArgumentParser:
+    """That of `zp-dc COMMAND` or `contrastive_zp`."""
+    command = _module(prog.split()[-1])
     parser = argparse.ArgumentParser(
         prog=prog,
         description=command.__doc__,
@@ -71,10 +73,15 @@ def _run(prog: str, command: ModuleType, argv: Sequence[str] | None) -> int:
         allow_abbrev=False,
     )
     command.add_arguments(parser)
-    own, rest = list(sys.argv[1:] if argv is None else argv), []
-    if hasattr(command, "TAKES_REST") and "--" in own:
-        own, rest = own[: own.index("--")], own[own.index("--") + 1 :]
-    args = parser.parse_intermixed_args(own, argparse.Namespace(rest=rest))
+    return parser
+
+
+def _run(prog: str, argv: Sequence[str] | None) -> int:
+    command = _module(prog.split()[-1])
+    words, rest = list(sys.argv[1:] if argv is None else argv), []
+    if hasattr(command, "TAKES_REST") and "--" in words:
+        words, rest = words[: words.index("--")], words[words.index("--") + 1 :]
+    args = command_parser(prog).parse_intermixed_args(words, argparse.Namespace(rest=rest))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Set before fairseq's commands do it: they would log to stdout, among the results.

@@ -18,27 +18,40 @@ _SPLITS = ("train", "valid", "test")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("-s", "--source-lang", required=True, metavar="LANG")
-    parser.add_argument("-t", "--target-lang", required=True, metavar="LANG")
+    parser.add_argument("-s", "--source-lang", required=True, metavar="LANG", help="such as ja")
+    parser.add_argument("-t", "--target-lang", required=True, metavar="LANG", help="such as en")
     for split in _SPLITS:
         parser.add_argument(
-            f"--{split}", nargs="+", action="extend", metavar="CORPUS", help="one or more corpora"
+            f"--{split}",
+            nargs="+",
+            action="extend",
+            metavar="CORPUS",
+            help=f"one or more corpora, for the {split} split",
         )
     parser.add_argument("--out", required=True, metavar="DATA", help="the folder to make")
     parser.add_argument(
         "--vocab-size",
         type=positive,
         default=16000,
+        metavar="N",
         help="joint pieces to learn, at most; rare characters are added (default: 16000)",
     )
-    parser.add_argument("--workers", type=positive, default=1, help="processes that binarise")
+    parser.add_argument(
+        "--workers",
+        type=positive,
+        default=1,
+        metavar="N",
+        help="processes that binarise (default: 1)",
+    )
     add_encoding(parser)
     add_columns(parser)
     reuse = parser.add_argument_group("reusing an existing setup")
     reuse.add_argument("--sentencepiece-model", metavar="FILE", help="instead of learning one")
     reuse.add_argument("--target-subword-model", metavar="FILE", help="if the target has its own")
     reuse.add_argument("--srcdict", metavar="FILE", help="the source dictionary")
-    reuse.add_argument("--tgtdict", metavar="FILE", help="default: the source dictionary")
+    reuse.add_argument(
+        "--tgtdict", metavar="FILE", help="the target dictionary (default: the source's)"
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -34,7 +34,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--speakers", action="store_true", help="each line is a speaker, a tab and the text"
     )
-    parser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
+    parser.add_argument("--cpu", action="store_true", help="do not use a GPU")
     arguments.add_buffer_size(parser)
 
 

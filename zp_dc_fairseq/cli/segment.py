@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> int:
         segments += sum(len(result.segments) for result in results if result.line.strip())
         unparsed += sum(result.parse.clauses is None and not result.refusal for result in results)
     print(
-        f"{lines} lines, {segments} segments; {unparsed} failed to parse and stay whole.",
+        f"{lines} lines, {segments} segments; {unparsed} failed to parse.",
         file=sys.stderr,
     )
     return refusals.exit_status()

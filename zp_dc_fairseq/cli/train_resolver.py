@@ -18,14 +18,12 @@ from zp_dc_fairseq.zero_pronoun.resolver.settings import Training
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpora", nargs="+", metavar="CORPUS")
+    arguments.add_corpora(parser)
     parser.add_argument(
         "--valid", required=True, action="append", metavar="CORPUS", help="for the dev score"
     )
     parser.add_argument("--out", required=True, metavar="FOLDER", help="the folder to make")
-    parser.add_argument("--cpu", action="store_true", help="even if there is a GPU")
-    arguments.add_encoding(parser)
-    arguments.add_columns(parser)
+    parser.add_argument("--cpu", action="store_true", help="do not use a GPU")
     flags.add_settings(parser, {"training": declared(Training)})
 
 

@@ -24,9 +24,8 @@ from zp_dc_fairseq.translation.settings import TRANSLATION
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA", help="the data folder, or an exported one")
+    arguments.add_system(parser)
     arguments.add_input(parser)
-    parser.add_argument("--path", help="the checkpoint, or an ensemble as A.pt:B.pt")
     parser.add_argument("--trace", metavar="FILE", help="write segments and drafts, as JSON Lines")
     parser.add_argument("--trees", metavar="FILE", help="a bracketed tree for each line")
     parser.add_argument("--docids", metavar="FILE", help="a document id for each line, for context")

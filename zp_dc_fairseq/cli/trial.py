@@ -17,7 +17,7 @@ from pathlib import Path
 
 from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.hooks import mend_host
-from zp_dc_fairseq.translation.settings import TRANSLATION
+from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION
 from zp_dc_fairseq.workflows.trial.methods import METHODS
 from zp_dc_fairseq.workflows.trial.options import LENGTH_PENALTIES, Options
 
@@ -26,7 +26,9 @@ TAKES_REST = True
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("data", metavar="DATA", help="the checkpoint's data folder")
-    parser.add_argument("--path", required=True, help="the checkpoint, or an ensemble as A.pt:B.pt")
+    parser.add_argument(
+        "--path", required=True, metavar="M.pt", help="the checkpoint, or an ensemble as A.pt:B.pt"
+    )
     for name, meaning in (
         ("valid", "to choose settings on; up to 1,000 pairs are used"),
         ("test", "for the verdicts; 2,000 pairs are about enough"),
@@ -97,8 +99,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="print the commands that can run now, for a cluster; when none is left, write the "
         "report",
     )
-    every = (one for group in TRANSLATION.values() for one in group)
-    shared = flags.only(every, "whole_lines beam max_len_a max_len_b engine precision")
+    shared = flags.only(SETTINGS.values(), "whole_lines beam max_len_a max_len_b engine precision")
     flags.add_settings(
         parser, {"for every system": shared, "your setup": TRANSLATION["your setup"]}
     )

@@ -1,6 +1,6 @@
 """Search the zero-pronoun paper's four dropouts, label smoothing and learning rate on dev BLEU.
 
-After --, give fairseq-train's other flags. Run it again to resume. It needs the tune extra.
+After --, give fairseq-train's other flags. Run it again to resume. It needs optuna.
 
 example:
   zp-dc tune data-bin --out search -- --arch transformer --optimizer adam --max-tokens 4096 \\
@@ -20,10 +20,20 @@ TAKES_REST = True
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", metavar="DATA")
-    parser.add_argument("--out", required=True, type=Path, help="for the study and its checkpoints")
-    parser.add_argument("--trials", type=positive, default=10, help="in all (default: 10)")
-    parser.add_argument("--seed", type=positive, default=1, help="of the search (default: 1)")
+    parser.add_argument("data", metavar="DATA", help="the data folder")
+    parser.add_argument(
+        "--out",
+        required=True,
+        type=Path,
+        metavar="FOLDER",
+        help="for the study and its checkpoints",
+    )
+    parser.add_argument(
+        "--trials", type=positive, default=10, metavar="N", help="trainings in all (default: 10)"
+    )
+    parser.add_argument(
+        "--seed", type=positive, default=1, metavar="N", help="of the search (default: 1)"
+    )
 
 
 def run(args: argparse.Namespace) -> None:

@@ -44,9 +44,12 @@ _FAIRSEQ_ONLY = {
 @dataclass(frozen=True)
 class EngineSettings:
     engine: str = setting("auto", "what runs the model", choices=_ENGINES)
-    precision: str = setting("float", "of the matrix products", choices=_PRECISIONS)
+    precision: str = setting("float", "the numbers in matrix products", choices=_PRECISIONS)
     cache_dir: str | None = setting(
-        None, "default: $ZP_DC_CACHE, or ~/.cache/zp_dc_fairseq", metavar="FOLDER", recorded=False
+        None,
+        "for caches (default: $ZP_DC_CACHE, or ~/.cache/zp_dc_fairseq)",
+        metavar="FOLDER",
+        recorded=False,
     )
 
 
@@ -63,9 +66,11 @@ def round_up(number: int, step: int) -> int:
 class Search:
     beam: int = setting(5, "the beam's width", minimum=1)
     lenpen: float = setting(1.0, "length penalty: above 1 favours longer translations")
-    max_len_a: float = setting(0.0, "an output has at most A * source length + B tokens", minimum=0)
+    max_len_a: float = setting(
+        0.0, "an output has at most A * source length + B tokens", minimum=0, metavar="A"
+    )
     max_len_b: int = setting(
-        _FAIRSEQ_LIMIT, "unless you set one of the two, a long source gets more", minimum=0
+        _FAIRSEQ_LIMIT, "unless you set A or B, a long source gets more", minimum=0, metavar="B"
     )
     no_repeat_ngram_size: int = setting(0, "repeat no n-gram of this size; 0 is off", minimum=0)
     nbest: int = 1

@@ -68,9 +68,8 @@ def _clause_faults(trace: TracedLine, text: str) -> tuple[list[str], list[str]]:
     if text == trace.translation and trace.omitted is not None:
         return trace.omitted, trace.repeated or []
     clauses = list(zip(trace.segments, check_coverage(trace.drafts, text)))
-    return [c for c, found in clauses if found.omitted], [
-        c for c, found in clauses if found.repeated
-    ]
+    omitted = [clause for clause, coverage in clauses if coverage.omitted]
+    return omitted, [clause for clause, coverage in clauses if coverage.repeated]
 
 
 def _repeats(text: str, japanese: bool) -> int:

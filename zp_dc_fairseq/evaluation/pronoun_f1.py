@@ -77,22 +77,17 @@ class _Verdict(NamedTuple):
 
 
 class PronounF1:
-    """Over the sentences whose reference has a pronoun that the source omits, in one of `roles`.
+    """Over the sentences whose reference has a pronoun that the source omits.
 
     A pronoun counts once for a sentence in each role, and is right only in the reference's place:
     "You thought I knew" has none right for "I thought you knew". Writing more pronouns raises that
     F1, so its control is the F1 over all sentences, where a needless one costs precision.
     """
 
-    def __init__(
-        self, sources: Sequence[str], references: Sequence[str], roles: Sequence[str] = ROLES
-    ) -> None:
-        self._sources, self._references, self._roles = sources, references, roles
+    def __init__(self, sources: Sequence[str], references: Sequence[str]) -> None:
+        self._sources, self._references = sources, references
         self._readings = list(map(read_pronouns, sources, references))
-        self._expected = [
-            [mention for mention in reading.omitted if mention.role in roles]
-            for reading in self._readings
-        ]
+        self._expected = [reading.omitted for reading in self._readings]
         self._rows = np.array([bool(mentions) for mentions in self._expected], dtype=bool)
         self._baseline: dict[str, Bootstrap] = {}
 
@@ -133,15 +128,14 @@ class PronounF1:
         for source, hypothesis, reference in zip(self._sources, hypotheses, self._readings):
             reading, allowed = read_pronouns(source, hypothesis), _distinct(reference.unmatched)
             added = [m for m in reading.unmatched if (m.pronoun, m.role) not in allowed]
-            mentions = sorted([*reading.omitted, *added], key=lambda mention: mention.position)
-            yield [mention for mention in mentions if mention.role in self._roles]
+            yield sorted([*reading.omitted, *added], key=lambda mention: mention.position)
 
     def _judge(self, hypotheses: Sequence[str]) -> list[_Verdict]:
         verdicts = []
         for expected, written in zip(self._expected, self._written(hypotheses)):
             right = [
                 Omission(pronoun, role)
-                for role in self._roles
+                for role in ROLES
                 for pronoun in _right_pronouns(
                     [mention for mention in expected if mention.role == role],
                     [mention for mention in written if mention.role == role],

@@ -11,16 +11,28 @@ SUBWORD_KINDS = {"sentencepiece": "a SentencePiece model", "subword_nmt": "learn
 
 @dataclass(frozen=True)
 class HostSettings:
-    source_lang: str | None = setting(None, "default: the checkpoint's", metavar="LANG")
-    target_lang: str | None = setting(None, "default: the checkpoint's", metavar="LANG")
-    bpe: str | None = setting(None, "if DATA has no subword model", choices=SUBWORD_KINDS)
-    sentencepiece_model: str | None = setting(None, "with --bpe sentencepiece", metavar="FILE")
-    bpe_codes: str | None = setting(None, "with --bpe subword_nmt", metavar="FILE")
-    bpe_separator: str = setting("@@", "with --bpe subword_nmt", metavar="TEXT")
+    source_lang: str | None = setting(
+        None, "the source's code (default: the checkpoint's)", metavar="LANG"
+    )
+    target_lang: str | None = setting(
+        None, "the target's code (default: the checkpoint's)", metavar="LANG"
+    )
+    bpe: str | None = setting(
+        None, "the kind of subword model, if DATA has none", choices=SUBWORD_KINDS
+    )
+    sentencepiece_model: str | None = setting(
+        None, "the model, for --bpe sentencepiece", metavar="FILE"
+    )
+    bpe_codes: str | None = setting(None, "the codes, for --bpe subword_nmt", metavar="FILE")
+    bpe_separator: str = setting(
+        "@@", "the mark on a split word, for --bpe subword_nmt", metavar="TEXT"
+    )
     target_subword_model: str | None = setting(
         None, "the target's SentencePiece model or BPE codes, if it has its own", metavar="FILE"
     )
-    tokenizer: str | None = setting(None, "fairseq's, such as moses", metavar="NAME")
+    tokenizer: str | None = setting(
+        None, "one of fairseq's word tokenisers, such as moses", metavar="NAME"
+    )
     user_dir: str | None = setting(
         None, "your own package, if the architecture is in one", metavar="FOLDER"
     )

@@ -29,6 +29,7 @@ class Batch(NamedTuple):
 
     max_tokens: int | None
     sentences: int | None
+    size_multiple: int
     update_freq: int
     devices: int
 
@@ -58,7 +59,11 @@ class TrainingFlags:
         args = parse_training_flags(self.flags)[1]
         self.seed = int(args.seed)
         self.batch = Batch(
-            args.max_tokens, args.batch_size, args.update_freq[-1], args.distributed_world_size
+            args.max_tokens,
+            args.batch_size,
+            args.required_batch_size_multiple,
+            args.update_freq[-1],
+            args.distributed_world_size,
         )
 
     def _inherit(self) -> None:

@@ -34,3 +34,4 @@ TRANSLATION = {
     "your setup": [one for one in declared(HostSettings) if one.name not in _TRAINING_ONLY],
 }
 """By the titles that `--help` gives them."""
+SETTINGS = {one.name: one for group in TRANSLATION.values() for one in group}

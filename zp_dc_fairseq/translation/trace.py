@@ -9,7 +9,7 @@ from zp_dc_fairseq.translation.result import Result
 
 
 def trace_line(number: int, result: Result) -> str:
-    """JSON, with the keys that docs/formats.md lists. `number` counts from 1."""
+    """JSON, with the keys that docs/reference/formats.md lists. `number` counts from 1."""
     # A line's route is that of its most divided sentence.
     routes = sorted(result.sentences, key=lambda s: (s.route == "copied", -len(s.clauses)))
     route = routes[0].route if routes else "blank"

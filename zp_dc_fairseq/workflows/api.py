@@ -15,11 +15,9 @@ from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.settings import Values, as_flag, as_keyword, as_task_flag, declared
 from zp_dc_fairseq.translation.loading import read_system
-from zp_dc_fairseq.translation.settings import TRANSLATION
+from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION
 from zp_dc_fairseq.translation.translator import Translator
 from zp_dc_fairseq.zero_pronoun import settings as zp
-
-_SETTINGS = {one.name: one for group in TRANSLATION.values() for one in group}
 
 
 def load_translator(
@@ -27,12 +25,12 @@ def load_translator(
 ) -> Translator:
     """See `zp_dc_fairseq.load`. A keyword outranks a flag."""
     for name in given:
-        if name not in _SETTINGS:
-            close = difflib.get_close_matches(name, _SETTINGS, n=1)
+        if name not in SETTINGS:
+            close = difflib.get_close_matches(name, SETTINGS, n=1)
             hint = f"; did you mean {close[0]!r}?" if close else ""
             raise TypeError(f"load() has no setting {name!r}{hint}")
     parsed = _parse(flags) if flags else argparse.Namespace()
-    from_flags = {name: value for name, value in vars(parsed).items() if name in _SETTINGS}
+    from_flags = {name: value for name, value in vars(parsed).items() if name in SETTINGS}
     system = read_system(folder, path, {**from_flags, **given}, as_keyword)
     search = Search.from_fairseq(parsed)
     for name in {"constraints", "prefix_size"}.intersection(search.fairseq_flags):
@@ -51,7 +49,7 @@ def _parse(flags: Sequence[str]) -> argparse.Namespace:
     """Only what is given is not None."""
     parser = _Parser(allow_abbrev=False)
     of_fairseq = [*declared(Search), *TRANSLATION["your setup"]]
-    for one in _SETTINGS.values():
+    for one in SETTINGS.values():
         names = [as_task_flag(prefix, one) for prefix in (dc.PREFIX, zp.PREFIX)]
         if one in of_fairseq:
             names = [as_flag(one)]

@@ -10,7 +10,10 @@ from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
 
 TASK, PREFIX = "zp_augmented_translation", "zp"
 MODES = {"append": "the original and a dropped copy", "replace": "one of the two each epoch"}
-RULES = {"safe": "each match is checked with MeCab", "paper": "a string match"}
+RULES = {
+    "safe": "those that MeCab confirms and the sentence can spare",
+    "paper": "every string match",
+}
 PAPER: Values = {"mode": "append", "drop_prob": 1.0, "rules": "paper", "persons": "1,2,3"}
 
 
@@ -19,7 +22,7 @@ class Settings:
     preset: str | None = setting(
         None,
         "several settings at once",
-        choices={"paper": "the paper's rules, all persons, and append"},
+        choices={"paper": "drop by string match in all three persons, and append the copies"},
         recorded=False,
     )
     mode: str = setting("append", "what an epoch holds", choices=MODES)
@@ -27,7 +30,11 @@ class Settings:
         None, "how often a sentence's dropped copy is used (default: 1 for append, else 0.5)"
     )
     rules: str = setting("safe", "which pronouns may be dropped", choices=RULES)
-    persons: str = setting("1,2", "which persons to drop", metavar="LIST")
+    persons: str = setting(
+        "1,2",
+        "which persons to drop: 1 is I and we, 2 is you, 3 is he, she and they",
+        metavar="LIST",
+    )
     lexicon: str | None = setting(
         None, "pronouns, each with a tab and its person", metavar="FILE", recorded=False
     )
@@ -35,6 +42,7 @@ class Settings:
     dropouts: str | None = setting(
         None,
         "source embedding, target embedding, encoder and decoder dropout, in place of --dropout",
+        metavar="A,B,C,D",
         recorded=False,
     )
 

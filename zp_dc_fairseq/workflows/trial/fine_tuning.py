@@ -3,8 +3,12 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
+import math
 import os
+import re
 import shutil
+import statistics
 import zipfile
 from pathlib import Path
 
@@ -52,7 +56,9 @@ class FineTuning:
         }
         self._flags = TrainingFlags(checkpoint.checkpoints[0], [*self._schedule(), *shared])
         peak = self._flags.peak_rate
-        self.rates = [rate] if rate else [f"{peak * share:.2g}" for share in _RATE_SHARES]
+        self.rates = [f"{peak * share:.2g}" for share in _RATE_SHARES]
+        if rate:
+            self.rates = [_checked_rate(rate)]
         self.first_seed = self._flags.seed
         self.data = TrainingData(self._setup, corpora, self._flags.batch, options.updates)
 
@@ -107,11 +113,12 @@ class FineTuning:
             # It needs no model.
             parser = guided.Merge.defaults(self._setup.data.languages[0])["parser"]
             flags += ["--dc-parser", str(parser)]
-        # Its inputs are twice as long, so an update of as many sentences has twice the tokens.
-        if not batch.sentences:
-            flags += ["--update-freq", str(2 * batch.update_freq)]
-        elif batch.max_tokens:
+        # Its inputs are longer, and an update is to have as many sentences as its control's.
+        if batch.max_tokens and batch.sentences:
             flags += ["--max-tokens", str(2 * batch.max_tokens)]
+        elif batch.max_tokens:
+            max_tokens = round(batch.max_tokens * self.data.model2_growth / 2)
+            flags += ["--max-tokens", str(max_tokens), "--update-freq", str(2 * batch.update_freq)]
         return flags
 
 
@@ -128,6 +135,20 @@ def _split_flags(options: Options) -> tuple[dict[str, str], list[str]]:
                 parser.add_argument(flag, dest=flag)
     given, shared = parser.parse_known_args(options.training_flags)
     return {flag: value for flag, value in vars(given).items() if value is not None}, shared
+
+
+def _checked_rate(text: str) -> str:
+    with contextlib.suppress(ValueError):
+        if 0 <= float(text) < math.inf:
+            return text
+    raise UserError(f"--lr is {text!r}; give one number, such as 1e-4.")
+
+
+def tokens_per_update(log: Path) -> int | None:
+    """The mean number of target tokens, by which a reader can check that two runs were equal."""
+    text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
+    counts = [float(count) for count in re.findall(r"\bwpb=([\d.e+]+)", text)]
+    return round(statistics.mean(counts)) if counts else None
 
 
 def mend_last_checkpoint(folder: Path) -> None:

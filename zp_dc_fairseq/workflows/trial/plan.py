@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple, Sequence
 
 from zp_dc_fairseq.clauses.merging import guided
+from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.settings import Value, Values
 from zp_dc_fairseq.storage.cache import digest, digest_files
 from zp_dc_fairseq.translation import loading
@@ -172,6 +173,7 @@ class Plan:
         """A trial that is moved, or whose files are, keeps its runs."""
         options, out = self._options, self._options.out.resolve()
         known = {_absolute(x) for x in (options.data, options.path, options.resolver) if x}
+        known.add(str(PACKAGE_FOLDER))
         words = [word.replace(str(out), "") for word in command if word not in known]
         return out / "runs" / f"{name}-{digest([words, contents])[:8]}"
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 import shlex
 from dataclasses import asdict, dataclass
@@ -13,13 +14,21 @@ from zp_dc_fairseq.evaluation.quality import BucketScores
 from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.evaluation.significance import Difference, Estimate
 from zp_dc_fairseq.evaluation.tables import signed
-from zp_dc_fairseq.evaluation.verdict import MEASURES, Verdict, judge, sentences_needed
+from zp_dc_fairseq.evaluation.verdict import (
+    MEASURES,
+    Verdict,
+    falls,
+    judge,
+    rises,
+    sentences_needed,
+)
 from zp_dc_fairseq.text.subwords import Words
 from zp_dc_fairseq.workflows.trial.experiment import Experiment
+from zp_dc_fairseq.workflows.trial.fine_tuning import tokens_per_update
 from zp_dc_fairseq.workflows.trial.methods import METHODS, Method, System
 from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.workflows.trial.plan import translate_command
-from zp_dc_fairseq.workflows.trial.runs import Run, duration
+from zp_dc_fairseq.workflows.trial.runs import duration
 
 FORMAT = 1
 
@@ -48,6 +57,8 @@ class SystemResult:
     test_seconds: float | None
     training_seconds: float | None
     """Of the one model or resolver that `command` uses."""
+    tokens_per_update: int | None
+    """A fine-tune's, on the target's side."""
 
     def to_json(self) -> JsonObject:
         return {
@@ -120,10 +131,12 @@ class TrialReport:
 
     def verdict_in_words(self, method: MethodResult) -> str:
         first = method.against[0]
-        if first.verdict is not Verdict.TOO_SMALL:
-            return first.verdict.value
-        needed = -(-first.sentences_needed // 100) * 100
-        return f"{first.verdict.value} ({self.test_sentences:,}; it takes about {needed:,})"
+        if first.verdict is Verdict.TOO_SMALL:
+            needed = 100 * math.ceil(first.sentences_needed / 100)
+            return f"{first.verdict.value} ({self.test_sentences:,}; it takes about {needed:,})"
+        moved = rises if first.verdict is Verdict.HELPS else falls
+        measures = [MEASURES[name].title for name, x in first.changes.items() if moved(x)]
+        return first.verdict.value + (f", in {' and '.join(measures)}" if measures else "")
 
     def cost(self, method: MethodResult) -> str:
         system, control = self.systems[method.system], self.systems[method.against[0].control]
@@ -148,6 +161,13 @@ class TrialReport:
             f"Settings were chosen on {self.dev_sentences:,} dev sentences. Each figure is a "
             f"change on {self.test_sentences:,} test sentences, with its 95% interval."
         )
+        sizes = [
+            f"{system.tokens_per_update:,} in {self.title_in_text(name)}"
+            for name, system in self.systems.items()
+            if system.tokens_per_update and system.dev
+        ]
+        if sizes:
+            yield f"Target tokens in each of the {self.updates:,} updates: {', '.join(sizes)}."
         if any(x.training_seconds and x.seeds == 1 for x in self.systems.values()):
             yield "An interval leaves out the luck of one training; --seeds 3 takes that in."
         for name, reason in self.untried.items():
@@ -223,6 +243,7 @@ def _system_result(
     measures: Sequence[str],
 ) -> SystemResult:
     plan, choice, runs = experiment.plan, experiment.choice(system), experiment.test_runs(system)
+    trainings = plan.trainings(system, choice, 0)
     tried = plan.choices(system) if system in experiment.systems else []
     dev = [
         DevScore(x.lenpen, _number(x.rate), experiment.dev_bleu(system, x).value)
@@ -244,13 +265,10 @@ def _system_result(
         scores.buckets,
         str(Path(str(runs[0].output)).relative_to(folder)),
         runs[0].seconds,
-        _seconds(plan.trainings(system, choice, 0)),
+        sum(run.seconds or 0 for run in trainings) or None,
+        tokens_per_update(trainings[0].log) if system.task else None,
     )
 
 
 def _number(rate: str | None) -> float | None:
     return float(rate) if rate else None
-
-
-def _seconds(runs: Sequence[Run]) -> float | None:
-    return sum(run.seconds or 0 for run in runs) or None

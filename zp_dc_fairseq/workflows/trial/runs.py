@@ -96,7 +96,9 @@ class Runner:
     def run_all(self, runs: Sequence[Run]) -> None:
         """A run that fails costs the others nothing; its error is raised when they have ended."""
         waiting = sorted(runs, key=lambda run: run.expected_seconds)
-        threads = str(max(1, self._threads // max(1, min(self._jobs, len(runs)))))
+        # A translation always has the same share, since its time is compared with another's.
+        sharing = self._jobs if any(run.output for run in runs) else min(self._jobs, len(runs))
+        threads = str(max(1, self._threads // sharing))
         errors: list[UserError] = []
         with contextlib.ExitStack() as stack:
             running: list[tuple[Run, subprocess.Popen[bytes]]] = []
@@ -128,11 +130,10 @@ class Runner:
         under_way = sum(min(one.expected_seconds, one.elapsed / self._jobs) for one in running)
         left = sum(one.expected_seconds for one in runs if not one.done) - under_way
         pace = (now - self._start) / (self._work_done + under_way)
-        done = sum(one.done for one in runs)
-        rest = f"; about {duration(max(left, 1) * pace)} left" if done < len(runs) else ""
-        logger.info(
-            "[%d/%d] %s: %s%s", done, len(runs), run.title, duration(run.seconds or 0), rest
-        )
+        unfinished = {one.folder for one in runs if not one.done} | {x.folder for x in running}
+        rest = f"; about {duration(max(left, 1) * pace)} left" if unfinished else ""
+        count = f"[{len(runs) - len(unfinished)}/{len(runs)}]"
+        logger.info("%s %s: %s%s", count, run.title, duration(run.seconds or 0), rest)
 
     def _report_running(self, running: Sequence[Run]) -> None:
         self._last_report = time.monotonic()

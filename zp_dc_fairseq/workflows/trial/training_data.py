@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import itertools
+import math
 import shutil
-import statistics
 from pathlib import Path
 from typing import Iterable, Tuple
 
 import numpy as np
+from fairseq.data import data_utils
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.codec import TARGET
@@ -26,7 +28,7 @@ from zp_dc_fairseq.translation.setup import Setup
 from zp_dc_fairseq.workflows.trial.corpora import Corpora
 
 IdPair = Tuple[Ids, Ids]
-_SAMPLE = 500
+_SAMPLE, _SUBWORDS_PER_SEPARATOR = 20_000, 15
 
 
 class TrainingData:
@@ -47,13 +49,31 @@ class TrainingData:
             available = self._starts[-1]
             identity = [digest([part.identity(0), part.identity(1)]) for part in self._parts]
         order = np.random.default_rng(1).permutation(available)
-        length = statistics.mean(max(map(len, self._pair(i))) + 1 for i in order[:_SAMPLE])
-        limits = [batch.sentences, batch.max_tokens and batch.max_tokens / length]
-        sentences = min(filter(None, limits)) * batch.update_freq * batch.devices * updates
-        self._rows = np.sort(order[: int(sentences) + 1])
-        self.pairs, self.tokens = len(self._rows), sentences * length
+        self._lengths = np.array([list(map(len, self._pair(i))) for i in order[:_SAMPLE]]) + 1
+        self._batch = batch
+        batches = batch.update_freq * batch.devices * updates
+        sentences = batches * self._sentences_in_batch(self._lengths)
+        self._rows = np.sort(order[: math.ceil(sentences)])
+        self.pairs, self.tokens = len(self._rows), sentences * self._lengths.max(axis=1).mean()
         key = digest([identity, self.pairs, corpora.dev.key, corpora.test.key, setup.codec.key()])
         self.folder = corpora.train.folder / f"data-{key[:8]}"
+
+    @functools.cached_property
+    def model2_growth(self) -> float:
+        """How many of model 2's batches hold as many sentences as one of its control's."""
+        source, target = self._lengths.T
+        # A draft is about as long as its share of the target, and comes with two separators.
+        laid_out = np.column_stack([source + target + source // _SUBWORDS_PER_SEPARATOR, target])
+        return self._sentences_in_batch(self._lengths) / self._sentences_in_batch(laid_out)
+
+    def _sentences_in_batch(self, lengths: np.ndarray) -> float:
+        """On average, as fairseq sorts and pads pairs of these source and target lengths."""
+        batch, order = self._batch, np.lexsort((lengths[:, 1], lengths[:, 0]))
+        sizes = lengths.max(axis=1).clip(max=batch.max_tokens)[order]
+        batches = data_utils.batch_by_size(
+            order, None, sizes, batch.max_tokens, batch.sentences, batch.size_multiple
+        )
+        return len(lengths) / len(batches)
 
     def write(self) -> None:
         if self.folder.exists():

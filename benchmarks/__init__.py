@@ -1,0 +1,1 @@
+"""The figures of docs/results.md. Start at `__main__.py`."""

@@ -1,0 +1,78 @@
+"""Run benchmarks, and save each one's figures as it ends. Run it again to resume.
+
+With no NAME, it only writes the manual's tables and plots from the saved figures.
+
+example:
+  python -m benchmarks long-sentences --corpora CORPORA --models MODELS
+"""
+
+from __future__ import annotations
+
+import argparse
+import logging
+import sys
+from pathlib import Path
+
+from benchmarks import figures
+from benchmarks.comparisons import COMPARISONS
+from benchmarks.pages import write_pages
+from benchmarks.speed import RACES, Stopwatch
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.hooks import mend_host
+
+_WITH_RESOLVER = ("example-sentences", "speed-resolver")
+
+
+def run(name: str, args: argparse.Namespace) -> None:
+    data = args.models / (COMPARISONS[name].model if name in COMPARISONS else RACES[name].model)
+    path, work = args.path or data / "model.pt", args.work / name
+    if name in RACES:
+        timings = Stopwatch(RACES[name], data, work).timings(path, args.corpora, args.resolver)
+        figures.save(name, list(timings), args.results)
+        return
+    mend_host()
+    from zp_dc_fairseq.workflows.trial.trial import Trial
+
+    trial = Trial(COMPARISONS[name].options(data, path, args.corpora, work, args.resolver))
+    print(*trial.outline(), sep="\n", flush=True)
+    report = trial.run()
+    print(*report.lines(), sep="\n", flush=True)
+    figures.save(name, list(figures.changes_of(report)), args.results)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        "python -m benchmarks", None, __doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    known = [*COMPARISONS, *RACES]
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
+    parser.add_argument("--corpora", type=Path, help="has bsd, kyoto_wiki and tanaka")
+    parser.add_argument("--models", type=Path, help="has the data folders en-ja and ja-en")
+    parser.add_argument("--path", type=Path, help="a stock checkpoint (default: model.pt there)")
+    parser.add_argument(
+        "--resolver", type=Path, help=f"a trained one, for {' and '.join(_WITH_RESOLVER)}"
+    )
+    parser.add_argument("--work", type=Path, default=Path("runs"), help="default: runs")
+    parser.add_argument(
+        "--results", type=Path, default=figures.RESULTS, help="default: those of the manual"
+    )
+    args = parser.parse_args()
+    if unknown := set(args.names) - set(known):
+        parser.error(f"no benchmark is named {unknown.pop()}")
+    if args.names and not (args.corpora and args.models):
+        parser.error("give --corpora and --models")
+    if set(args.names) & set(_WITH_RESOLVER) and not args.resolver:
+        parser.error(f"{' and '.join(_WITH_RESOLVER)} need --resolver")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("zp_dc_fairseq").setLevel(logging.INFO)
+    try:
+        for name in args.names:
+            run(name, args)
+    except UserError as error:
+        sys.exit(f"error: {error}")
+    if not args.names:
+        write_pages()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,97 @@
+"""The comparisons of quality. Each is one trial."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Callable, Sequence
+
+from zp_dc_fairseq.storage.atomic import write_text
+from zp_dc_fairseq.text.corpus import Pair, read_corpus
+from zp_dc_fairseq.text.lines import chunks, to_json_line
+from zp_dc_fairseq.workflows.trial.options import Options
+
+_KYOTO = "kyoto_wiki/dev.tsv.gz", "kyoto_wiki/test.tsv.gz"
+_TANAKA = "tanaka/all.tsv.gz"
+_BSD = "bsd/dev.json", "bsd/test.json"
+_BSD_TRAIN = "bsd/train_docs.json", "bsd/train_scattered.json"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    model: str
+    """Its folder in `--models`, which is also its direction."""
+    methods: Sequence[str]
+    held_out: tuple[str, str]
+    """The dev and the test corpus, in `--corpora`."""
+    train: Sequence[str] = ()
+    updates: int = 0
+    seeds: int = 1
+    remake: Callable[[list[Pair], bool], list[Pair]] | None = None
+    """What to make of each, given whether it is the test corpus."""
+    needs_resolver: bool = False
+
+    def options(
+        self, data: Path, path: Path, corpora: Path, work: Path, resolver: Path | None
+    ) -> Options:
+        valid, test = (corpora / name for name in self.held_out)
+        if self.remake:
+            languages = self.model.split("-")
+            for corpus, name in ((valid, "dev"), (test, "test")):
+                pairs = self.remake(
+                    list(read_corpus(corpus, languages[0], languages[1])), name == "test"
+                )
+                write_corpus(work / f"{name}.jsonl", pairs, languages)
+            valid, test = work / "dev.jsonl", work / "test.jsonl"
+        return Options(
+            str(data),
+            str(path),
+            [str(valid)],
+            [str(test)],
+            work / "trial",
+            [str(corpora / name) for name in self.train],
+            self.updates,
+            self.methods,
+            str(resolver) if self.needs_resolver else None,
+            seeds=self.seeds,
+        )
+
+
+def write_corpus(path: Path, pairs: Sequence[Pair], languages: Sequence[str]) -> None:
+    write_text(path, "".join(f"{to_json_line(dict(zip(languages, pair)))}\n" for pair in pairs))
+
+
+def _paragraphs(pairs: list[Pair], is_test: bool) -> list[Pair]:
+    """Four English sentences to a line. A heading, which has no full stop, is left out."""
+    groups = list(chunks((pair for pair in pairs if pair.source.endswith(tuple(".?!"))), 4))
+    return [
+        Pair(" ".join(pair.source for pair in group), "".join(pair.target for pair in group))
+        for group in groups[:: 2 if is_test else 4]
+    ]
+
+
+def _spread(pairs: list[Pair], is_test: bool) -> list[Pair]:
+    return pairs[::50] if is_test else pairs[25::150]
+
+
+COMPARISONS = {
+    "long-sentences": Comparison("en-ja", ["no-repeats", "guided", "joined"], _KYOTO),
+    "paragraphs": Comparison("en-ja", ["sentences"], _KYOTO, remake=_paragraphs),
+    "model2": Comparison(
+        "en-ja", ["fine-tuning", "model2"], _KYOTO, ["kyoto_wiki/train.tsv.gz"], updates=500
+    ),
+    "dialogue": Comparison(
+        "ja-en", ["no-repeats", "guided", "resolver"], _BSD, _BSD_TRAIN, seeds=3
+    ),
+    "example-sentences": Comparison(
+        "ja-en", ["resolver"], (_TANAKA, _TANAKA), remake=_spread, needs_resolver=True
+    ),
+    "dropping": Comparison(
+        "ja-en",
+        ["fine-tuning", "dropping"],
+        _BSD,
+        [_TANAKA, *_BSD_TRAIN],
+        updates=250,
+        seeds=3,
+    ),
+}

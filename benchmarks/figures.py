@@ -1,0 +1,97 @@
+"""The rows that `results/` keeps. They hold no path and no sentence."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Iterator, Sequence, TypeVar
+
+from zp_dc_fairseq.evaluation.significance import Difference
+from zp_dc_fairseq.storage.atomic import write_text
+
+if TYPE_CHECKING:
+    from zp_dc_fairseq.workflows.trial.report import TrialReport
+
+RESULTS = Path(__file__).with_name("results")
+
+
+@dataclass(frozen=True)
+class Change:
+    """A system minus a control, in one measure, on the test sentences of one range of lengths."""
+
+    method: str
+    title: str
+    control: str
+    verdict: str
+    """Of all its measures against that control, on all sentences."""
+    measure: str
+    lengths: str
+    sentences: int
+    control_score: float
+    value: float
+    low: float
+    high: float
+    chosen: str
+    """What dev chose for the system, and the size of its updates."""
+
+
+@dataclass(frozen=True)
+class Timing:
+    model: str
+    work: str
+    lines: int
+    seconds: float
+    stock_seconds: float
+    same_lines: float | None = None
+    """The share that equal stock fairseq's."""
+    bleu_change: float | None = None
+
+
+Row = TypeVar("Row", Change, Timing)
+
+
+def save(name: str, rows: Sequence[Row], folder: Path = RESULTS) -> None:
+    lines = ",\n".join(json.dumps(asdict(row), ensure_ascii=False) for row in rows)
+    write_text(folder / f"{name}.json", f"[\n{lines}\n]\n")
+
+
+def load(name: str, kind: type[Row], folder: Path = RESULTS) -> list[Row]:
+    return [kind(**fields) for fields in json.loads((folder / f"{name}.json").read_bytes())]
+
+
+def changes_of(report: TrialReport) -> Iterator[Change]:
+    """Against the checkpoint, BLEU also goes by length."""
+    for name, method in report.methods.items():
+        system = report.systems[method.system]
+        chosen = f"lenpen {system.lenpen:g}"
+        if system.rate:
+            chosen += f", rate {system.rate:g}, {system.tokens_per_update} tokens an update"
+        for against in method.against:
+            control = report.systems[against.control]
+            figures: list[tuple[str, str, float, Difference | None]] = [
+                (measure, "all", control.scores[measure].value, change)
+                for measure, change in against.changes.items()
+            ]
+            if against.control == "checkpoint" and system.seeds == 1:
+                figures += [
+                    ("bleu", lengths, control.by_length[lengths].bleu.value, scores.bleu.difference)
+                    for lengths, scores in system.by_length.items()
+                    if lengths != "all"
+                ]
+            for measure, lengths, score, change in figures:
+                assert change
+                yield Change(
+                    name,
+                    method.title,
+                    report.title_in_text(against.control),
+                    against.verdict.value,
+                    measure,
+                    lengths,
+                    report.sentences_by_length[lengths],
+                    round(score, 3),
+                    round(change.value, 3),
+                    round(change.low, 3),
+                    round(change.high, 3),
+                    chosen,
+                )

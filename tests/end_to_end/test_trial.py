@@ -1,0 +1,225 @@
+"""`zp-dc trial` on toy models. Each of its runs is a process, so each test tries little."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from tests.commands import refused, run, started
+from tests.toys import LSTM, read, train, write_lines
+from zp_dc_fairseq.text.lines import chunks
+from zp_dc_fairseq.workflows.sample import contrastive_items, pairs
+
+QUICK = "--lenpens 1 --jobs 2 --beam 2 --max-len-b 40"
+
+
+def table(path, rows):
+    return write_lines(path, ["ja\ten", *(f"{row[0]}\t{row[1]}" for row in rows)])
+
+
+@pytest.fixture(scope="module")
+def corpora(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("corpora")
+    test = [*pairs(120, 12), *((x.source, x.correct) for x in contrastive_items(30, 13))]
+    return [
+        "--valid",
+        table(folder / "d.tsv", pairs(60, 11)),
+        "--test",
+        table(folder / "t.tsv", test),
+    ]
+
+
+def report_of(folder):
+    return json.loads((folder / "report.json").read_bytes())
+
+
+def test_from_a_checkpoint_to_a_verdict_and_an_export(data, model1, tmp_path):
+    def paragraphs(count, seed):
+        for group in chunks([x for x in pairs(count, seed) if x.target.startswith("The")], 2):
+            yield "".join(x.source for x in group), " ".join(x.target for x in group)
+
+    tests = [*paragraphs(500, 22), ("<script>先生が魚を食べた。", "<script>The teacher ate fish.")]
+    valid = table(tmp_path / "d.tsv", [*paragraphs(80, 21), tests[0], ("", "No partner.")])
+    out, test = tmp_path / "it's here", table(tmp_path / "t.tsv", tests)
+    command = [
+        "zp-dc trial",
+        data,
+        "--path",
+        model1,
+        "--valid",
+        valid,
+        "--test",
+        test,
+        "--out",
+        out,
+    ]
+    command += [QUICK, "--methods sentences,guided"]
+
+    assert "8 of 8 runs are left: about" in run(*command, "--dry-run").err and not out.exists()
+    done = run(*command)
+    assert "left out 1 pair(s) that --test has too" in done.err and "[8/8] test" in done.err
+    assert "left out 1 pair(s) with a side that is empty" in done.err
+    report = report_of(out)
+    sentences, guided = report["methods"]["sentences"], report["methods"]["guided"]
+    assert sentences["verdict"] == "helps" and sentences["against"][0]["changes"]["bleu"]["low"] > 5
+    assert "Splitting into sentences: helps, in BLEU and chrF" in done.out
+
+    # No sentence is long enough to be guided, so this is the checkpoint against itself.
+    assert (guided["verdict"], guided["against"][0]["lines_changed"]) == ("no measurable change", 0)
+
+    sources = write_lines(tmp_path / "test.en", [english for _, english in tests])
+    winner = report["systems"][report["winner"]]
+    expected = read(out / winner["output"])
+    assert run("zp-dc translate", out / "export", sources).lines == expected
+    assert run(shlex.split(winner["command"]), sources).lines == expected
+
+    page = (out / "report.html").read_text(encoding="utf-8")
+    assert page.count("<svg") == 2 and "<script" not in page and "Where it gained most" in page
+
+    again = run(*command)
+    assert "] test" not in again.err and "] dev" not in again.err and report_of(out) == report
+
+
+def test_a_damaged_model_hurts_and_is_not_exported(data, stock, corpora, tmp_path):
+    flags = "--updates 8 --methods fine-tuning -- --lr 0.3"
+    done = run("zp-dc trial", data, "--path", stock, corpora, QUICK, "--out", tmp_path, flags)
+    report = report_of(tmp_path)
+    assert report["methods"]["fine-tuning"]["verdict"] == "hurts"
+    assert report["winner"] == "checkpoint" and "Nothing measurably beats" in done.out
+
+
+def test_dev_chooses_and_a_small_test_set_says_so(data, stock, corpora, tmp_path):
+    test, out = table(tmp_path / "t.tsv", pairs(12, 5)), tmp_path / "out"
+    flags = "--methods no-repeats --lenpens=-9,1 --jobs 2 --max-len-b 40"
+    done = run(
+        "zp-dc trial", data, "--path", stock, corpora[:2], "--test", test, "--out", out, flags
+    )
+    assert "too few for a verdict" in done.err
+    assert "4-grams: too few sentences to tell (12; it takes about" in done.out
+    checkpoint = report_of(out)["systems"]["checkpoint"]
+    worse, better = checkpoint["dev"]
+    assert worse["bleu"] < better["bleu"] and checkpoint["lenpen"] == better["lenpen"] == 1
+    assert len(list(out.glob("runs/test-*"))) == 2
+
+
+def test_model2_and_its_control_train_alike_and_resume_after_a_kill(
+    data, model1, corpora, tmp_path
+):
+    command = ["zp-dc trial", data, "--path", model1, corpora, "--out", tmp_path, QUICK]
+    command += ["--updates 100 --methods model2 -- --lr 0.001 --dc-nbest 1"]
+    with started(*command) as (process, wait):
+        while not list(tmp_path.glob("runs/train-model2-*/checkpoint_last.pt")):
+            assert process.is_alive(), wait().log
+            time.sleep(0.02)
+        os.kill(process.pid, signal.SIGKILL)
+    (folder,) = tmp_path.glob("runs/train-model2-*")
+    time.sleep(3)
+    assert "done training" not in (folder / "log.txt").read_text(encoding="utf-8")
+    (folder / "checkpoint_last.pt").write_bytes(b"PK, cut short")
+
+    run(*command)
+    log = (folder / "log.txt").read_text(encoding="utf-8")
+    assert f"Loaded checkpoint {folder}/checkpoint_last.pt" in log and "@ 100 updates" in log
+    report = report_of(tmp_path)
+    model2, control = (report["systems"][name] for name in ("model2", "fine-tuning"))
+    assert model2["tokens_per_update"] == pytest.approx(control["tokens_per_update"], rel=0.2)
+    against = report["methods"]["model2"]["against"]
+    assert [one["control"] for one in against] == ["fine-tuning", "checkpoint"]
+
+
+@pytest.mark.skipif(not shutil.which("zp-dc"), reason="needs zp-dc to be installed")
+def test_its_printed_commands_do_all_the_work(data, stock, corpora, sample, tmp_path):
+    out = tmp_path / "a $folder"
+    command = ["zp-dc trial", data, "--path", stock, corpora, "--train", sample / "train", QUICK]
+    command += ["--out", out, "--print-commands --methods dropping --updates 10 --seeds 2"]
+    rounds = []
+    while lines := run(*command, "-- --lr 0.001 --zp-persons 1").lines:
+        rounds.append(lines)
+        jobs = [subprocess.Popen(["bash", "-c", line], cwd="/") for line in lines]
+        assert [job.wait() for job in jobs] == [0] * len(lines) and len(rounds) < 6
+    assert [len(lines) for lines in rounds] == [3, 2, 2, 5]
+    control, dropping = (set(shlex.split(x)) for x in rounds[0] if "fairseq-train" in x)
+    differing = {word for word in control ^ dropping if str(out) not in word}
+    assert differing == {"translation", "zp_augmented_translation", "--zp-persons"}
+    report = report_of(out)
+    assert list(report["methods"]["dropping"]["against"][0]["changes"]) == ["pronoun_f1", "bleu"]
+    assert report["systems"]["dropping"]["seeds"] == 2
+    assert report["systems"]["dropping"]["training_seconds"] > 0
+
+
+def test_methods_that_help_are_exported_together(data, stock, resolver_folder, tmp_path):
+    """The toy resolver reads たいです as I, ますか as you and ましょう as we."""
+    endings = {"I": "たいです。", "You": "ますか？", "We": "ましょう。"}
+    subjects = {"I": "私は、", "You": "あなたは、", "We": "私たちは、"}
+    things = {"本": "a book", "手紙": "a letter", "地図": "a map"}
+    rows = [
+        (f"{thing}を買い{ending}", f"{pronoun} will buy {english}.", subjects[pronoun])
+        for pronoun, ending in endings.items()
+        for thing, english in things.items()
+    ]
+    # Fine-tuning teaches only the written subject, so each method needs the other to get all.
+    train = [(subject + japanese, english) for japanese, english, subject in rows]
+    corpora = ["--train", table(tmp_path / "train.tsv", train * 30)]
+    corpora += ["--valid", table(tmp_path / "d.tsv", [(f"今日{a}", b) for a, b, _ in rows])]
+    corpora += ["--test", table(tmp_path / "t.tsv", rows * 20)]
+    out, flags = tmp_path / "out", "--methods resolver,fine-tuning --updates 30 -- --lr 0.003"
+    run(
+        "zp-dc trial",
+        data,
+        "--path",
+        stock,
+        corpora,
+        QUICK,
+        "--resolver",
+        resolver_folder,
+        "--out",
+        out,
+        flags,
+    )
+    report = report_of(out)
+    assert {method["verdict"] for method in report["methods"].values()} == {"helps"}
+    assert set(report["winner"].split("+")) == {"resolver", "fine-tuning"}
+    done = run("zp-dc translate", out / "export", stdin="本を買いましょう。\n")
+    assert done.lines == ["We will buy a book."]
+
+
+def test_what_does_not_apply_is_named(data, corpora, tmp_path):
+    lstm = train(data, tmp_path, 1, "-s ja -t en", model=LSTM)
+    said = run(
+        "zp-dc trial", data, "--path", lstm, corpora, QUICK, "--dry-run --out", tmp_path / "o"
+    )
+    assert "not guided: it needs a stock Transformer" in said.err
+    assert "not resolver: it needs dialogue as --train" in said.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--methods resolver", "it is for Japanese to English"),
+        ("--methods best", "choose one of sentences, no-repeats"),
+        ("--methods model2", "it needs --updates"),
+        ("--train TEST", "also in --valid or --test"),
+        ("--train TRAIN", "nothing here would use it"),
+        ("-- --lr 1", "with --updates"),
+        ("--updates 5 -- --max-update 9", "Give --updates"),
+        ("--updates 5 -- --no-such-flag", "unrecognized arguments: --no-such-flag"),
+        ("--updates 5 -- --lr fast", "--lr"),
+        ("--updates 5 -- --zp-mode replace", "which this trial does not train"),
+        ("--path MODEL2", "has a method already"),
+        ("--out DATA", "is no trial's folder"),
+    ],
+)
+def test_a_mistake_is_refused_before_any_run(
+    data, model1, model2, corpora, sample, tmp_path, flags, message
+):
+    names = {"TEST": corpora[3], "TRAIN": sample / "train", "MODEL2": model2, "DATA": data}
+    words, out = [names.get(word, word) for word in flags.split()], tmp_path / "out"
+    assert message in refused(
+        "zp-dc trial", data, "--path", model1, corpora, QUICK, "--out", out, words
+    )
+    assert not out.exists()
