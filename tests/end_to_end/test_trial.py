@@ -12,8 +12,10 @@ import pytest
 
 from tests.commands import refused, run, started
 from tests.toys import LSTM, read, train, write_lines
+from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import chunks
 from zp_dc_fairseq.workflows.sample import contrastive_items, pairs
+from zp_dc_fairseq.zero_pronoun.resolver.examples import examples_of
 
 QUICK = "--lenpens 1 --jobs 2 --beam 2 --max-len-b 40"
 
@@ -68,9 +70,7 @@ def test_from_a_checkpoint_to_a_verdict_and_an_export(data, model1, tmp_path):
     sentences, guided = report["methods"]["sentences"], report["methods"]["guided"]
     assert sentences["verdict"] == "helps" and sentences["against"][0]["changes"]["bleu"]["low"] > 5
     assert "Splitting into sentences: helps, in BLEU and chrF" in done.out
-
-    # No sentence is long enough to be guided, so this is the checkpoint against itself.
-    assert (guided["verdict"], guided["against"][0]["lines_changed"]) == ("no measurable change", 0)
+    assert [one["control"] for one in guided["against"]] == ["checkpoint", "no-repeats"]
 
     sources = write_lines(tmp_path / "test.en", [english for _, english in tests])
     winner = report["systems"][report["winner"]]
@@ -85,11 +85,13 @@ def test_from_a_checkpoint_to_a_verdict_and_an_export(data, model1, tmp_path):
     assert "] test" not in again.err and "] dev" not in again.err and report_of(out) == report
 
 
-def test_a_damaged_model_hurts_and_is_not_exported(data, stock, corpora, tmp_path):
-    flags = "--updates 8 --methods fine-tuning -- --lr 0.3"
+def test_a_damaged_model_hurts_and_the_same_one_is_no_change(data, stock, corpora, tmp_path):
+    flags = "--updates 8 --methods sentences,fine-tuning -- --lr 0.3"
     done = run("zp-dc trial", data, "--path", stock, corpora, QUICK, "--out", tmp_path, flags)
     report = report_of(tmp_path)
     assert report["methods"]["fine-tuning"]["verdict"] == "hurts"
+    # Each line is one sentence, so this is the checkpoint against itself.
+    assert report["methods"]["sentences"]["verdict"] == "no measurable change"
     assert report["winner"] == "checkpoint" and "Nothing measurably beats" in done.out
 
 
@@ -152,49 +154,33 @@ def test_its_printed_commands_do_all_the_work(data, stock, corpora, sample, tmp_
     assert report["systems"]["dropping"]["training_seconds"] > 0
 
 
-def test_methods_that_help_are_exported_together(data, stock, resolver_folder, tmp_path):
-    """The toy resolver reads たいです as I, ますか as you and ましょう as we."""
-    endings = {"I": "たいです。", "You": "ますか？", "We": "ましょう。"}
-    subjects = {"I": "私は、", "You": "あなたは、", "We": "私たちは、"}
-    things = {"本": "a book", "手紙": "a letter", "地図": "a map"}
-    rows = [
-        (f"{thing}を買い{ending}", f"{pronoun} will buy {english}.", subjects[pronoun])
-        for pronoun, ending in endings.items()
-        for thing, english in things.items()
-    ]
-    # Fine-tuning teaches only the written subject, so each method needs the other to get all.
-    train = [(subject + japanese, english) for japanese, english, subject in rows]
-    corpora = ["--train", table(tmp_path / "train.tsv", train * 30)]
-    corpora += ["--valid", table(tmp_path / "d.tsv", [(f"今日{a}", b) for a, b, _ in rows])]
-    corpora += ["--test", table(tmp_path / "t.tsv", rows * 20)]
-    out, flags = tmp_path / "out", "--methods resolver,fine-tuning --updates 30 -- --lr 0.003"
-    run(
-        "zp-dc trial",
-        data,
-        "--path",
-        stock,
-        corpora,
-        QUICK,
-        "--resolver",
-        resolver_folder,
-        "--out",
-        out,
-        flags,
-    )
-    report = report_of(out)
-    assert {method["verdict"] for method in report["methods"].values()} == {"helps"}
-    assert set(report["winner"].split("+")) == {"resolver", "fine-tuning"}
-    done = run("zp-dc translate", out / "export", stdin="本を買いましょう。\n")
-    assert done.lines == ["We will buy a book."]
+def test_a_resolver_is_trained_and_tried(data, stock, corpora, dialogues, tiny_encoder, tmp_path):
+    valid = table(tmp_path / "d.tsv", [(x.source, x.correct) for x in contrastive_items(9, 1)])
+    flags = ["--valid", valid, *corpora[2:], "--train", dialogues[0], "--encoder", tiny_encoder]
+    out = tmp_path / "out"
+    run("zp-dc trial", data, "--path", stock, QUICK, flags, "--methods resolver --out", out)
+    (folder,) = out.glob("runs/train-resolver-*")
+    resolver = report_of(out)["systems"]["resolver"]
+    assert resolver["command"].count(f"--resolver {folder}/resolver") == 1
+    assert resolver["training_seconds"] > 0
+
+    def examples(corpus):
+        return examples_of(read_corpus(corpus, "ja", "en"), context_size=1)
+
+    # With their context and their speakers
+    assert examples(next(out.glob("inputs/train-*.jsonl"))) == examples(dialogues[0])
 
 
-def test_what_does_not_apply_is_named(data, corpora, tmp_path):
+def test_what_does_not_apply_is_named(data, corpora, sample, tmp_path):
     lstm = train(data, tmp_path, 1, "-s ja -t en", model=LSTM)
     said = run(
         "zp-dc trial", data, "--path", lstm, corpora, QUICK, "--dry-run --out", tmp_path / "o"
     )
     assert "not guided: it needs a stock Transformer" in said.err
     assert "not resolver: it needs dialogue as --train" in said.err
+    flags = ["--train", sample / "train", "--out", tmp_path / "o"]
+    message = refused("zp-dc trial", data, "--path", lstm, corpora, QUICK, flags)
+    assert "--train omits fewer than 20 subjects" in message
 
 
 @pytest.mark.parametrize(

@@ -17,13 +17,15 @@ th { text-align: left; font-weight: 600 }
 .figures { font-size: 14px; white-space: nowrap }
 .example { border-left: 3px solid #bbb }
 .example th { width: min(11rem, 25vw); vertical-align: top; color: #555; font-weight: 400 }
+.verdicts th, .verdicts td { overflow-wrap: normal; vertical-align: top }
+.verdicts td:nth-child(4) { white-space: pre }
 .pronouns th { white-space: nowrap }
 .omitted { background: #fdd }
 .repeated { background: #def; text-decoration: underline dotted }
 .note { color: #555; font-size: 13px; margin: 0 }
 summary { cursor: pointer; margin: .5rem 0 }
 pre { background: #f4f4f4; padding: .6rem; white-space: pre-wrap; overflow-wrap: anywhere }
-svg { max-width: 100%; height: auto }
+svg { max-width: 100%; height: auto; margin-top: 1rem }
 """
 
 

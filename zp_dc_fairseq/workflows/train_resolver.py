@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_MIN_OMISSIONS = 20
+MIN_OMISSIONS = 20
 _ENOUGH_OMISSIONS = 1000
 _REMEDY = "Use dialogue or other conversational text"
 
@@ -39,7 +39,7 @@ def train_resolver(
     final = Path(out).resolve()
     checkpoint = final.with_name(f"{final.name}.checkpoint")
     with atomic_folder(out) as folder:
-        examples = _read(train, settings.context, encoding, columns, _MIN_OMISSIONS)
+        examples = _read(train, settings.context, encoding, columns, MIN_OMISSIONS)
         held_out = _read(valid, settings.context, encoding, columns, 1)
         omissions = class_counts(examples)[1:].sum()
         if omissions < _ENOUGH_OMISSIONS:

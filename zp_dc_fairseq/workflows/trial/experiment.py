@@ -69,18 +69,24 @@ class Experiment:
         """
         if system in self._choices:
             return self._choices[system]
-        choices, control = self.plan.choices(system), self._controls.get(system, CHECKPOINT)
-        control = CHECKPOINT if system is CHECKPOINT else control
-        runs = (
-            self.dev_run(x, choice) for x in (system, control) for choice in self.plan.choices(x)
-        )
-        if not all(run.done for run in runs):
+        choices = self.plan.choices(system)
+        if not all(self.dev_run(system, choice).done for choice in choices):
             return choices[0]
-        best = max(choices, key=lambda choice: self.dev_bleu(system, choice).value)
-        if system is not CHECKPOINT and (usual := self.choice(control)) in choices:
-            gain = self.dev_bleu(system, best).minus(self.dev_bleu(system, usual))
-            best = best if rises(gain) else usual
-        return self._choices.setdefault(system, best)
+
+        def best_of(choices: Sequence[Choice]) -> Choice:
+            return max(choices, key=lambda choice: self.dev_bleu(system, choice).value)
+
+        best = best_of(choices)
+        if system is not CHECKPOINT:
+            control = self._controls.get(system, CHECKPOINT)
+            lenpen, rate = self.choice(control)
+            if control not in self._choices:  # its runs have not ended
+                return best
+            usual = best_of([x for x in choices if x.lenpen == lenpen and rate in (None, x.rate)])
+            if not rises(self.dev_bleu(system, best).minus(self.dev_bleu(system, usual))):
+                best = usual
+        self._choices[system] = best
+        return best
 
     def dev_bleu(self, system: System, choice: Choice) -> Bootstrap:
         return self._score(self.dev_run(system, choice), self.corpora.dev, "bleu")

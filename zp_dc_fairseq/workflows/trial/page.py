@@ -51,8 +51,8 @@ def _verdicts(report: TrialReport) -> Rows:
     for method in report.methods.values():
         first, *others = method.against
         verdict, control = report.verdict_in_words(method), report.title_in_text(first.control)
-        rows.append([method.title, verdict, control, first.figures(), report.cost(method)])
-        rows += [["", "", report.title_in_text(x.control), x.figures(), ""] for x in others]
+        rows.append([method.title, verdict, control, first.figures("\n"), report.cost(method)])
+        rows += [["", "", report.title_in_text(x.control), x.figures("\n"), ""] for x in others]
     return rows
 
 
@@ -82,7 +82,7 @@ def _systems(report: TrialReport) -> Rows:
         length, rate = system.by_length["all"].length_ratio, system.rate
         settings = [f"{system.lenpen:g}", f"{rate:g}" if rate else ""]
         rows.append([system.title, *scores, f"{length:.2f}", *settings])
-    return rows
+    return rows if report.updates else [row[:-1] for row in rows]
 
 
 def _dev_scores(report: TrialReport) -> Rows:

@@ -82,9 +82,9 @@ class Against:
         changes = {name: change._asdict() for name, change in self.changes.items()}
         return {**asdict(self), "changes": changes}
 
-    def figures(self) -> str:
+    def figures(self, separator: str = ", ") -> str:
         changes = self.changes.items()
-        return ", ".join(
+        return separator.join(
             f"{MEASURES[name].title} {signed(*change[:3])}" for name, change in changes
         )
 
@@ -161,6 +161,13 @@ class TrialReport:
             f"Settings were chosen on {self.dev_sentences:,} dev sentences. Each figure is a "
             f"change on {self.test_sentences:,} test sentences, with its 95% interval."
         )
+        checkpoint = self.systems["checkpoint"]
+        tried = [score.lenpen for score in checkpoint.dev]
+        if len(tried) > 2 and checkpoint.lenpen in (tried[0], tried[-1]):
+            yield (
+                f"The checkpoint's best --lenpen, {checkpoint.lenpen:g}, is at the edge of those "
+                "tried. Widen --lenpens, or a method may only be making up for that."
+            )
         sizes = [
             f"{system.tokens_per_update:,} in {self.title_in_text(name)}"
             for name, system in self.systems.items()

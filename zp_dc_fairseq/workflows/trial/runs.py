@@ -80,7 +80,7 @@ class Run:
 
 
 def duration(seconds: float) -> str:
-    if seconds < 90:
+    if seconds < 180:
         return f"{math.ceil(seconds)} s"
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 from pathlib import Path
 
 from zp_dc_fairseq.errors import UserError, check_choice, require
 from zp_dc_fairseq.text.sentences import split_sentences
 from zp_dc_fairseq.translation.pipeline import Pipeline
-from zp_dc_fairseq.workflows.trial.corpora import Corpora
+from zp_dc_fairseq.workflows.train_resolver import MIN_OMISSIONS
+from zp_dc_fairseq.workflows.trial.corpora import Corpora, Split
 from zp_dc_fairseq.workflows.trial.methods import METHODS, Method
 from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.zero_pronoun.omission import find_omissions
+from zp_dc_fairseq.zero_pronoun.resolver.examples import examples_of
 from zp_dc_fairseq.zero_pronoun.resolver.settings import Manifest
 
 # With fewer lines of several sentences than this, no test set would show the difference.
@@ -61,6 +64,11 @@ def _obstacle(name: str, options: Options, corpora: Corpora, pipeline: Pipeline)
             return "no test sentence omits a pronoun that its reference has"
     if name == "resolver" and not (options.train or options.resolver):
         return "it needs dialogue as --train, or a --resolver"
+    if name == "resolver" and not options.resolver:
+        if not _omits_subjects(corpora.train, MIN_OMISSIONS):
+            return f"--train omits fewer than {MIN_OMISSIONS} subjects; give dialogue"
+        if not _omits_subjects(corpora.dev, 1):
+            return "--valid omits no subject; give dialogue"
     if METHODS[name].system.task and not options.updates:
         return "it needs --updates"
     if name == "sentences" and options.settings.get("whole_lines"):
@@ -71,6 +79,11 @@ def _obstacle(name: str, options: Options, corpora: Corpora, pipeline: Pipeline)
         except UserError:
             return "it needs a stock Transformer"
     return None
+
+
+def _omits_subjects(split: Split, count: int) -> bool:
+    omitting = (pair for pair in split.pairs if any(x.label for x in examples_of([pair], 0)))
+    return len(list(itertools.islice(omitting, count))) == count
 
 
 def _check_all_is_used(

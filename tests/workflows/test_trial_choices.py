@@ -1,0 +1,78 @@
+"""What a trial makes of its runs' outputs. These are written here, with chosen errors."""
+
+import random
+import shlex
+from pathlib import Path
+
+import pytest
+
+from tests.toys import read, write_lines
+from zp_dc_fairseq.workflows.sample import contrastive_items
+from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.trial.trial import Trial
+
+
+@pytest.fixture
+def trial(data, stock, tmp_path):
+    def run(errors, **options):
+        """`errors` has the share of spoilt lines for a system, or for a system and a penalty."""
+        for name, seed in (("dev", 1), ("test", 2)):
+            items = enumerate(contrastive_items(200, seed))
+            rows = [f"{x.source}\t{x.correct[:-1]} in {name} {n}." for n, x in items]
+            write_lines(tmp_path / f"{name}.tsv", rows)
+        corpora = [str(tmp_path / "dev.tsv")], [str(tmp_path / "test.tsv")]
+        trial = Trial(Options(str(data), str(stock), *corpora, tmp_path / "out", **options))
+        while lines := trial.next_commands():
+            for words in map(shlex.split, lines):
+                folder = Path(words[3]).parent
+                split, system = folder.name.rsplit("-", 1)[0].split("-", 1)
+                if split == "train":
+                    (folder / "ended").touch()
+                    continue
+                lenpen = float(words[words.index("--lenpen") + 1])
+                share, chance = errors.get((system, lenpen), errors[system]), random.Random(1)
+                references = read(next(tmp_path.glob(f"out/inputs/{split}-*.reference")))
+                output = ["They do not know." if chance.random() < share else x for x in references]
+                write_lines(folder / "output.txt", output)
+                (folder / "trace.jsonl").touch()
+        return trial.run()
+
+    return run
+
+
+def test_a_system_leaves_its_controls_penalty_only_for_a_measurably_better_one(trial):
+    errors = {"checkpoint": 0.5, "no-repeats": 0.5, "guided": 0.5, ("checkpoint", 1.5): 0.49}
+    errors.update({("no-repeats", 2): 0.49, ("guided", 2): 0.3})
+    report = trial(errors, methods=["no-repeats", "guided"], lenpens=[1, 1.5, 2])
+    chosen = {name: system.lenpen for name, system in report.systems.items()}
+    assert chosen == {"checkpoint": 1.5, "no-repeats": 1.5, "guided": 2}
+    assert report.winner == "guided" and report.cost(report.methods["guided"]) == "not timed"
+
+
+@pytest.mark.parametrize(("together", "winner"), [(0.1, "guided+resolver"), (0.4, "guided")])
+def test_methods_win_together_unless_one_alone_is_better(trial, resolver_folder, together, winner):
+    errors = {"checkpoint": 0.6, "no-repeats": 0.45, "guided": 0.25, "resolver": 0.4}
+    report = trial(
+        {**errors, "guided+resolver": together}, resolver=str(resolver_folder), lenpens=[1]
+    )
+    assert list(report.methods) == ["no-repeats", "guided", "resolver", "guided+resolver"]
+    assert report.winner == winner
+    assert Path(report.export, "resolver").exists() == ("resolver" in winner)
+
+
+def test_beating_a_control_that_lost_to_the_checkpoint_wins_nothing(trial):
+    errors = {"checkpoint": 0.2, "fine-tuning": 0.6, "dropping": 0.4}
+    report = trial(errors, methods=["dropping"], updates=5, lenpens=[1])
+    assert [one.verdict for one in report.methods["dropping"].against] == ["helps", "hurts"]
+    assert report.winner == "checkpoint"
+
+
+def test_a_default_that_hurts_is_turned_off(trial):
+    report = trial({"checkpoint": 0.5, "whole-lines": 0.2}, methods=["sentences"], lenpens=[1])
+    assert report.methods["sentences"].verdict == "hurts" and report.winner == "whole-lines"
+
+
+def test_a_best_penalty_at_the_edge_is_pointed_out(trial):
+    errors = {"checkpoint": 0.5, "no-repeats": 0.5, ("checkpoint", 2): 0.4}
+    report = trial(errors, methods=["no-repeats"], lenpens=[1, 1.5, 2])
+    assert any("Widen --lenpens" in note for note in report.notes())
