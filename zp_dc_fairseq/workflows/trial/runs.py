@@ -139,4 +139,5 @@ class Runner:
         self._last_report = time.monotonic()
         for run in running:
             updates = _UPDATE.findall(run.log.read_text(encoding="utf-8", errors="replace"))
-            logger.info("running: %s%s", run.title, f", at update {updates[-1]}" if updates else "")
+            state = f", at update {updates[-1]}" if updates else ", preparing its data"
+            logger.info("running: %s%s", run.title, "" if run.output else state)
