@@ -11,9 +11,10 @@ import time
 import pytest
 
 from tests.commands import refused, run, started
-from tests.toys import LSTM, read, train, write_lines
+from tests.toys import LSTM, TRANSFORMER, ZP, read, train, write_lines
 from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import chunks
+from zp_dc_fairseq.text.subwords import load_subword_nmt
 from zp_dc_fairseq.workflows.sample import contrastive_items, pairs
 from zp_dc_fairseq.zero_pronoun.resolver.examples import examples_of
 
@@ -171,6 +172,30 @@ def test_a_resolver_is_trained_and_tried(data, stock, corpora, dialogues, tiny_e
     assert examples(next(out.glob("inputs/train-*.jsonl"))) == examples(dialogues[0])
 
 
+def test_a_setup_with_bpe_codes_elsewhere_and_two_dictionaries(sample, corpora, tmp_path):
+    """Only its checkpoint knows the codes, and a fine-tune with fairseq's own task forgets them."""
+    learn_bpe = pytest.importorskip("subword_nmt.learn_bpe").learn_bpe
+    codes, data = tmp_path / "codes", tmp_path / "data"
+    texts = {language: read(sample / f"train.{language}") for language in ("en", "ja")}
+    with open(codes, "w", encoding="utf-8") as file:
+        learn_bpe([*texts["en"], *texts["ja"]], file, 60)
+    for language, lines in texts.items():
+        pieces = map(load_subword_nmt(codes).encode, lines)
+        write_lines(tmp_path / f"train.{language}", map(" ".join, pieces))
+    prefixes = ["--trainpref", tmp_path / "train", "--validpref", tmp_path / "train"]
+    run("fairseq-preprocess -s ja -t en", prefixes, "--destdir", data)
+    model = train(
+        data, tmp_path / "m", 30, ZP, "--bpe subword_nmt --bpe-codes", codes, model=TRANSFORMER
+    )
+    codes.unlink()
+
+    out, flags = tmp_path / "out", "--methods dropping --updates 2 -- --lr 1e-9"
+    run("zp-dc trial", data, "--path", model, corpora, QUICK, "--out", out, flags)
+    outputs = [read(out / system["output"]) for system in report_of(out)["systems"].values()]
+    assert outputs[0] == outputs[1] == outputs[2] and "@@" not in "".join(outputs[0])
+    assert any(outputs[0])
+
+
 def test_what_does_not_apply_is_named(data, corpora, sample, tmp_path):
     lstm = train(data, tmp_path, 1, "-s ja -t en", model=LSTM)
     said = run(
@@ -197,6 +222,7 @@ def test_what_does_not_apply_is_named(data, corpora, sample, tmp_path):
         ("--updates 5 -- --lr fast", "--lr"),
         ("--updates 5 -- --zp-mode replace", "which this trial does not train"),
         ("--path MODEL2", "has a method already"),
+        ("--resolver EXPORTED", "This trial would replace"),
         ("--out DATA", "is no trial's folder"),
     ],
 )
@@ -204,6 +230,7 @@ def test_a_mistake_is_refused_before_any_run(
     data, model1, model2, corpora, sample, tmp_path, flags, message
 ):
     names = {"TEST": corpora[3], "TRAIN": sample / "train", "MODEL2": model2, "DATA": data}
+    names["EXPORTED"] = tmp_path / "out/export/resolver"
     words, out = [names.get(word, word) for word in flags.split()], tmp_path / "out"
     assert message in refused(
         "zp-dc trial", data, "--path", model1, corpora, QUICK, "--out", out, words

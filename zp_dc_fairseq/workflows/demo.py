@@ -57,13 +57,13 @@ class Demo:
         )
         report = json.loads((self._folder / "contrastive.json").read_bytes())
         yield f"\nContrastive accuracy on {report['count']} omitted subjects (contrastive_zp):"
-        for name, found in (
+        for name, scores in (
             ("without dropping", report["compare"]),
             ("with dropping", report),
             ("shuffled sources", report["control"]),
         ):
-            low, high = found["accuracy_interval"]
-            yield f"  {name:<17} {found['accuracy']:6.1%}  (95% interval {low:.1%} to {high:.1%})"
+            low, high = scores["accuracy_interval"]
+            yield f"  {name:<17} {scores['accuracy']:6.1%}  (95% interval {low:.1%} to {high:.1%})"
 
     def _divide_and_conquer(self) -> Iterator[str]:
         yield "\n== Divide and conquer, English to Japanese ==\n"

@@ -34,11 +34,11 @@ class Split:
     def __len__(self) -> int:
         return len(self.pairs)
 
-    @property
+    @functools.cached_property
     def sources(self) -> list[str]:
         return [pair.source for pair in self.pairs]
 
-    @property
+    @functools.cached_property
     def references(self) -> list[str]:
         return [pair.target for pair in self.pairs]
 

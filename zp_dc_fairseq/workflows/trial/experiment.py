@@ -115,7 +115,7 @@ class Experiment:
         rate = next((self.choice(x).rate for x in helpful if x.task), None)
         self._choices[system] = Choice(self.choice(searching).lenpen, rate)
         measures = tuple(dict.fromkeys(x for names in helpful.values() for x in names))
-        return Method(system.title, "all that help", system, (CHECKPOINT, *helpful), measures)
+        return Method(system, "all that help", (CHECKPOINT, *helpful), measures)
 
     def winner(self) -> System:
         """The combination, unless it loses to a part of it; or the best that helps by itself."""

@@ -49,43 +49,35 @@ MODEL2 = System("model2", "Model 2", ("model", "search"), task=dc.TASK, slowness
 
 @dataclass(frozen=True)
 class Method:
-    title: str
-    meaning: str
     system: System
+    meaning: str
     controls: tuple[System, ...] = (CHECKPOINT,)
     """The first decides the verdict. The others could explain a gain away, or cancel it."""
     measures: tuple[str, ...] = _QUALITY
+    own_title: str | None = None
+
+    @property
+    def title(self) -> str:
+        return self.own_title or self.system.title
 
 
-def _method(
-    system: System,
-    meaning: str,
-    controls: tuple[System, ...] = (CHECKPOINT,),
-    measures: tuple[str, ...] = _QUALITY,
-) -> tuple[str, Method]:
-    return system.name, Method(system.title, meaning, system, controls, measures)
-
-
-METHODS = dict(
-    [
-        (
-            "sentences",
-            Method(
-                "Splitting into sentences",
-                "split each line into sentences, as zp-dc translate does by default",
-                CHECKPOINT,
-                (WHOLE_LINES,),
-            ),
-        ),
-        _method(NO_REPEATS, "the plain search, with no 4-gram repeated"),
-        _method(GUIDED, "drafts of the clauses guide the search", (CHECKPOINT, NO_REPEATS)),
-        _method(JOINED, "the drafts of long sentences' clauses, in the source's order"),
-        _method(RESOLVER, "write omitted subjects into the Japanese", measures=_PRONOUNS),
-        _method(FINE_TUNING, "train on, with fairseq's own task"),
-        _method(DROPPING, "train on, with dropped pronouns", (FINE_TUNING, CHECKPOINT), _PRONOUNS),
-        _method(MODEL2, "train a model that merges the drafts", (FINE_TUNING, CHECKPOINT)),
-    ]
-)
+METHODS = {
+    "sentences": Method(
+        CHECKPOINT,
+        "split each line into sentences, as zp-dc translate does by default",
+        controls=(WHOLE_LINES,),
+        own_title="Splitting into sentences",
+    ),
+    "no-repeats": Method(NO_REPEATS, "the plain search, with no 4-gram repeated"),
+    "guided": Method(GUIDED, "drafts of the clauses guide the search", (CHECKPOINT, NO_REPEATS)),
+    "joined": Method(JOINED, "the drafts of long sentences' clauses, in the source's order"),
+    "resolver": Method(RESOLVER, "write omitted subjects into the Japanese", measures=_PRONOUNS),
+    "fine-tuning": Method(FINE_TUNING, "train on, with fairseq's own task"),
+    "dropping": Method(
+        DROPPING, "train on, with dropped pronouns", (FINE_TUNING, CHECKPOINT), _PRONOUNS
+    ),
+    "model2": Method(MODEL2, "train a model that merges the drafts", (FINE_TUNING, CHECKPOINT)),
+}
 
 
 def systems_of(methods: Sequence[Method]) -> list[System]:

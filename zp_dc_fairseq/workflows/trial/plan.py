@@ -39,6 +39,25 @@ class Choice(NamedTuple):
         return f"lenpen {self.lenpen:g}" + (f", rate {self.rate}" if self.rate else "")
 
 
+class Arguments(NamedTuple):
+    """A system, as `zp-dc translate` and `export` take it."""
+
+    data: str
+    path: str
+    settings: Values
+
+    def command(self) -> list[str]:
+        command = ["zp-dc", "translate", self.data, "--path", self.path]
+        for name, value in self.settings.items():
+            flag = "--" + name.replace("_", "-")
+            command += [flag] if value is True else [flag, str(value)]
+        return command
+
+    def from_anywhere(self) -> Arguments:
+        settings = {k: _absolute(str(v)) if k in _PATHS else v for k, v in self.settings.items()}
+        return Arguments(_absolute(self.data), _absolute(self.path), settings)
+
+
 class Plan:
     def __init__(
         self,
@@ -50,6 +69,7 @@ class Plan:
     ) -> None:
         self._options, self._corpora, self._pace = options, corpora, pace
         self._source_lang = checkpoint.setup.data.languages[0]
+        self._record = checkpoint.setup.record
         self.trains_resolver = RESOLVER in systems and not options.resolver
         self._fine_tuning = None
         if tasks := {system.task for system in systems if system.task}:
@@ -96,22 +116,24 @@ class Plan:
             runs.append(self._train_resolver(seed))
         return runs
 
-    def arguments(self, system: System, choice: Choice, seed: int) -> tuple[str, Values]:
-        """The system's checkpoint, and its settings for `zp-dc translate` and `export`."""
-        options, path = self._options, self._options.path
+    def arguments(self, system: System, choice: Choice, seed: int) -> Arguments:
+        options, data, path = self._options, self._options.data, self._options.path
         settings: dict[str, Value] = {**system.settings, "lenpen": choice.lenpen}
         if settings.get("merge") == "concat":
             settings["parser"] = guided.Merge.defaults(self._source_lang)["parser"]
         if system.task:
             path = str(self._fine_tune(system, choice, seed).folder / LAST)
+            # fairseq's own task does not pass on what the checkpoint carries.
+            if self._record.subwords:
+                data = str(self.fine_tuning.data.folder)
+            if self._record.tokenizer:
+                settings["tokenizer"] = self._record.tokenizer["_name"]
         if system.restores:
             settings["resolver"] = options.resolver or str(self._train_resolver(seed).product)
-        return path, {**settings, **options.settings}
+        return Arguments(data, path, {**settings, **options.settings})
 
     def translation(self, system: System, choice: Choice, seed: int, split: Split) -> Run:
-        path, settings = self.arguments(system, choice, seed)
-        anywhere = {k: os.path.abspath(str(v)) if k in _PATHS else v for k, v in settings.items()}
-        command = translate_command(_absolute(self._options.data), _absolute(path), anywhere)
+        command = self.arguments(system, choice, seed).from_anywhere().command()
         command += ["--docids", str(split.file("docids")), str(split.file("source"))]
         resolver = self._resolver_key if system.restores else None
         folder = self._folder(
@@ -176,14 +198,6 @@ class Plan:
         known.add(str(PACKAGE_FOLDER))
         words = [word.replace(str(out), "") for word in command if word not in known]
         return out / "runs" / f"{name}-{digest([words, contents])[:8]}"
-
-
-def translate_command(data: str, path: str, settings: Values) -> list[str]:
-    command = ["zp-dc", "translate", data, "--path", path]
-    for name, value in settings.items():
-        flag = "--" + name.replace("_", "-")
-        command += [flag] if value is True else [flag, str(value)]
-    return command
 
 
 def _absolute(paths: str) -> str:

@@ -27,7 +27,6 @@ from zp_dc_fairseq.workflows.trial.experiment import Experiment
 from zp_dc_fairseq.workflows.trial.fine_tuning import tokens_per_update
 from zp_dc_fairseq.workflows.trial.methods import METHODS, Method, System
 from zp_dc_fairseq.workflows.trial.options import Options
-from zp_dc_fairseq.workflows.trial.plan import translate_command
 from zp_dc_fairseq.workflows.trial.runs import duration
 
 FORMAT = 1
@@ -258,7 +257,7 @@ def _system_result(
             tried, key=lambda x: (_number(x.rate), x.lenpen) if x.rate else (0, x.lenpen)
         )
     ]
-    command = translate_command(options.data, *plan.arguments(system, choice, 0))
+    command = plan.arguments(system, choice, 0).command()
     folder = options.out.resolve()
     as_typed = [word.replace(f"{folder}{os.sep}", f"{options.out}{os.sep}") for word in command]
     return SystemResult(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import gc
 import json
+import os
 import shutil
 from pathlib import Path
 from typing import Iterator
@@ -38,7 +39,7 @@ class Trial:
     def __init__(self, options: Options) -> None:
         """Read and check everything, and write nothing."""
         plot.check_installed()
-        _check_folder(options.out)
+        _check_folder(options)
         checkpoint = read_system(options.data, options.path, options.settings)
         setup = checkpoint.setup
         if setup.divides or setup.needs_its_task or setup.resolver_folder:
@@ -108,14 +109,21 @@ class Trial:
                 experiment, options, languages, subwords, self._untried
             )
             page = render_trial(report, comparison, options.out)
-            winner = experiment.winner()
-            path, settings = experiment.plan.arguments(winner, experiment.choice(winner), 0)
-            shutil.rmtree(report.export, ignore_errors=True)
-            export(options.data, path, report.export, settings)
+            self._export_winner(Path(report.export))
             write_text(options.out / "report.html", page)
             text = json.dumps(report.to_json(), ensure_ascii=False, indent=1)
             write_text(options.out / "report.json", text + "\n")
         return report
+
+    def _export_winner(self, folder: Path) -> None:
+        """An earlier export stays until the new one is whole."""
+        experiment, winner = self._experiment, self._experiment.winner()
+        data, path, settings = experiment.plan.arguments(winner, experiment.choice(winner), 0)
+        new = folder.with_suffix(".new")
+        shutil.rmtree(new, ignore_errors=True)
+        export(data, path, str(new), settings)
+        shutil.rmtree(folder, ignore_errors=True)
+        new.rename(folder)
 
     def _forecast(self) -> list[Run]:
         return [run for stage in self._experiment.stages() for run in stage]
@@ -136,8 +144,12 @@ class Trial:
             yield
 
 
-def _check_folder(out: Path) -> None:
+def _check_folder(options: Options) -> None:
     """Only a trial's own folder is written into again."""
+    out, replaced = options.out, (options.out / "export").resolve()
+    for path in filter(None, (options.data, *options.path.split(os.pathsep), options.resolver)):
+        if replaced in (Path(path).resolve(), *Path(path).resolve().parents):
+            raise UserError(f"This trial would replace {path}. Choose another --out.")
     if not out.exists() or (out.is_dir() and not any(out.glob("[!.]*"))):
         return
     try:
