@@ -12,7 +12,7 @@ from typing import Callable, Iterable, Sequence
 from benchmarks.figures import Change, Timing, load
 from benchmarks.speed import RACES
 from zp_dc_fairseq.evaluation import plot
-from zp_dc_fairseq.evaluation.tables import Rows, signed
+from zp_dc_fairseq.evaluation.tables import Rows, decisive
 from zp_dc_fairseq.evaluation.verdict import MEASURES
 
 ROOT = Path(__file__).parents[1]
@@ -51,7 +51,8 @@ def _headline(comparison: str, method: str) -> list[Change]:
 
 def _figures(changes: Iterable[Change]) -> str:
     return "<br>".join(
-        f"{MEASURES[x.measure].title} {signed(x.value, x.low, x.high)}, from {x.control_score:.1f}"
+        f"{MEASURES[x.measure].title} {decisive(x.value, x.low, x.high)}"
+        f", from {x.control_score:.1f}"
         for x in changes
     )
 

@@ -103,10 +103,10 @@ def test_dev_chooses_and_a_small_test_set_says_so(data, stock, corpora, tmp_path
         "zp-dc trial", data, "--path", stock, corpora[:2], "--test", test, "--out", out, flags
     )
     assert "too few for a verdict" in done.err
-    assert "4-grams: too few sentences to tell (12; it takes about" in done.out
+    assert "4-grams: too few sentences to tell (12; it takes" in done.out
     checkpoint = report_of(out)["systems"]["checkpoint"]
     worse, better = checkpoint["dev"]
-    assert worse["bleu"] < better["bleu"] and checkpoint["lenpen"] == better["lenpen"] == 1
+    assert worse["score"] < better["score"] and checkpoint["lenpen"] == better["lenpen"] == 1
     assert len(list(out.glob("runs/test-*"))) == 2
 
 
@@ -223,6 +223,7 @@ def test_what_does_not_apply_is_named(data, corpora, sample, tmp_path):
         ("--updates 5 -- --zp-mode replace", "which this trial does not train"),
         ("--path MODEL2", "has a method already"),
         ("--resolver EXPORTED", "This trial would replace"),
+        ("--test SLIPPED", "goes with the translation 1 line(s) below its own"),
         ("--out DATA", "is no trial's folder"),
     ],
 )
@@ -231,6 +232,9 @@ def test_a_mistake_is_refused_before_any_run(
 ):
     names = {"TEST": corpora[3], "TRAIN": sample / "train", "MODEL2": model2, "DATA": data}
     names["EXPORTED"] = tmp_path / "out/export/resolver"
+    aligned = pairs(90, 7)
+    slipped = [(a.source, b.target) for a, b in zip(aligned[:-1], aligned[1:])]
+    names["SLIPPED"] = table(tmp_path / "slipped.tsv", slipped)
     words, out = [names.get(word, word) for word in flags.split()], tmp_path / "out"
     assert message in refused(
         "zp-dc trial", data, "--path", model1, corpora, QUICK, "--out", out, words

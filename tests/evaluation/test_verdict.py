@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference
+from zp_dc_fairseq.evaluation.tables import decisive
 from zp_dc_fairseq.evaluation.verdict import Scorer, Verdict, judge, sentences_needed
 
 WORDS = [f"word{n}" for n in range(300)]
@@ -83,3 +84,16 @@ def test_seeds_that_disagree_widen_the_interval():
     assert Bootstrap.over_seeds([run(13)]).minus(control).low == pytest.approx(3)
     change = Bootstrap.over_seeds([run(13), run(8), run(12)]).minus(control)
     assert change.value == pytest.approx(1) and change.low < 0 < change.high
+
+
+def test_copies_of_a_pair_narrow_no_interval():
+    lines = references(60)
+    ours, control = noisy(lines, 0.3, 1), noisy(lines, 0.35, 2)
+    once, again = changes(lines, ours, control), changes(lines * 4, ours * 4, control * 4)
+    assert again["chrf"] == pytest.approx(once["chrf"])
+
+
+def test_a_bound_shows_its_side_of_zero():
+    assert decisive(0.3, 0.004, 0.6) == "+0.300 [+0.004, +0.600]"
+    assert decisive(0.3, -0.04, 0.6) == "+0.30 [-0.04, +0.60]"
+    assert decisive(0, 0, 0) == "+0.0 [+0.0, +0.0]"

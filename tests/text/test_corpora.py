@@ -426,3 +426,15 @@ def test_any_file_gives_pairs_or_a_message(save, content):
         assert "corpus" in str(error)
     else:
         assert pairs and not any("\n" in text or "\t" in text for pair in pairs for text in pair)
+
+
+def test_a_japanese_name_for_the_document_column(tmp_path):
+    rows = [
+        "会話ID,話者,原文,訳文",
+        "a,田中,はい。,Yes.",
+        "a,山田,いいえ。,No.",
+        "b,田中,どうも。,Thanks.",
+    ]
+    (tmp_path / "talk.csv").write_text("\n".join(rows), encoding="utf-8")
+    pairs = read_corpus(tmp_path / "talk.csv", "ja", "en")
+    assert [pair.document for pair in pairs] == ["a", "a", "b"]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.toys import read, write_lines
+from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.workflows.sample import contrastive_items
 from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.workflows.trial.trial import Trial
@@ -14,12 +15,12 @@ from zp_dc_fairseq.workflows.trial.trial import Trial
 
 @pytest.fixture
 def trial(data, stock, tmp_path):
-    def run(errors, **options):
+    def run(errors, size=200, copies=1, **options):
         """`errors` has the share of spoilt lines for a system, or for a system and a penalty."""
         for name, seed in (("dev", 1), ("test", 2)):
-            items = enumerate(contrastive_items(200, seed))
+            items = enumerate(contrastive_items(size, seed))
             rows = [f"{x.source}\t{x.correct[:-1]} in {name} {n}." for n, x in items]
-            write_lines(tmp_path / f"{name}.tsv", rows)
+            write_lines(tmp_path / f"{name}.tsv", rows * copies)
         corpora = [str(tmp_path / "dev.tsv")], [str(tmp_path / "test.tsv")]
         trial = Trial(Options(str(data), str(stock), *corpora, tmp_path / "out", **options))
         while lines := trial.next_commands():
@@ -75,4 +76,25 @@ def test_a_default_that_hurts_is_turned_off(trial):
 def test_a_best_penalty_at_the_edge_is_pointed_out(trial):
     errors = {"checkpoint": 0.5, "no-repeats": 0.5, ("checkpoint", 2): 0.4}
     report = trial(errors, methods=["no-repeats"], lenpens=[1, 1.5, 2])
-    assert any("Widen --lenpens" in note for note in report.notes())
+    assert any("Widen --lenpens" in note for note in report.warnings())
+
+
+def test_a_folder_keeps_to_its_checkpoint_and_loses_no_export(trial, data, model1, tmp_path):
+    errors, out = {"checkpoint": 0.5, "no-repeats": 0.5, "guided": 0.2}, tmp_path / "out"
+    trial(errors, methods=["no-repeats"], lenpens=[1])
+    write_lines(out / "export/NOTES", ["mine"])
+    trial(errors, methods=["no-repeats"], lenpens=[1])
+    assert read(out / "export/NOTES") == ["mine"]
+    assert trial(errors, methods=["guided"], lenpens=[1]).winner == "guided"
+    assert read(out / "export.1/NOTES") == ["mine"] and (out / "export/model.pt").exists()
+    with pytest.raises(UserError, match="a trial of another checkpoint"):
+        Trial(Options(str(data), str(model1), ["dev.tsv"], ["test.tsv"], out))
+
+
+def test_copies_of_a_test_set_bring_no_verdict(trial):
+    report = trial(
+        {"checkpoint": 0.6, "no-repeats": 0.1}, 30, 5, methods=["no-repeats"], lenpens=[1]
+    )
+    assert (report.test_sentences, report.distinct_test_sentences) == (150, 30)
+    assert report.methods["no-repeats"].verdict == "too few sentences to tell"
+    assert "too small to settle this" in report.conclusion()

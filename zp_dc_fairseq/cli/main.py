@@ -81,7 +81,12 @@ def _run(prog: str, argv: Sequence[str] | None) -> int:
     words, rest = list(sys.argv[1:] if argv is None else argv), []
     if hasattr(command, "TAKES_REST") and "--" in words:
         words, rest = words[: words.index("--")], words[words.index("--") + 1 :]
-    args = command_parser(prog).parse_intermixed_args(words, argparse.Namespace(rest=rest))
+    parser = command_parser(prog)
+    args, unknown = parser.parse_known_intermixed_args(words, argparse.Namespace(rest=rest))
+    if unknown:
+        takes_them = hasattr(command, "TAKES_REST") and unknown[0].startswith("--")
+        hint = ". Flags of fairseq-train go at the end, after --." if takes_them else ""
+        parser.error(f"unrecognized arguments: {' '.join(unknown)}{hint}")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     # Set before fairseq's commands do it: they would log to stdout, among the results.

@@ -78,6 +78,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     tried.add_argument(
         "--lenpens",
+        "--lenpen",
         type=_numbers,
         default=LENGTH_PENALTIES,
         metavar="A,B",
@@ -138,7 +139,12 @@ def run(args: argparse.Namespace) -> None:
         return
     # A script may feed all that --print-commands prints to a shell.
     stream = sys.stderr if args.print_commands else sys.stdout
-    print("", *trial.run().lines(), sep="\n", file=stream)
+    try:
+        report = trial.run()
+    except KeyboardInterrupt:
+        print("\nStopped. The same command goes on from here.", file=sys.stderr)
+        raise
+    print("", *report.lines(), sep="\n", file=stream)
     print(f"Plots and examples are in {args.out / 'report.html'}.", file=stream)
 
 

@@ -9,6 +9,7 @@ from zp_dc_fairseq.evaluation.tables import Rows
 
 _STYLE = """
 body { font: 15px/1.5 system-ui, sans-serif; max-width: 70rem; margin: 2rem auto; padding: 0 1rem }
+h1, p { overflow-wrap: anywhere }
 table { border-collapse: collapse; margin-bottom: 1.2rem; width: 100% }
 th, td { border-bottom: 1px solid #ddd; padding: .25rem .6rem; overflow-wrap: anywhere }
 th { text-align: left; font-weight: 600 }
@@ -23,6 +24,11 @@ th { text-align: left; font-weight: 600 }
 .omitted { background: #fdd }
 .repeated { background: #def; text-decoration: underline dotted }
 .note { color: #555; font-size: 13px; margin: 0 }
+@media (max-width: 40rem) {
+  .verdicts tr:first-child, .verdicts :empty { display: none }
+  .verdicts th, .verdicts td { display: block }
+  .verdicts td { border: 0; padding-block: 0 }
+}
 summary { cursor: pointer; margin: .5rem 0 }
 pre { background: #f4f4f4; padding: .6rem; white-space: pre-wrap; overflow-wrap: anywhere }
 svg { max-width: 100%; height: auto; margin-top: 1rem }

@@ -94,6 +94,16 @@ class Bootstrap:
         mean._statistics = np.mean([run._statistics for run in runs], axis=0)
         return mean
 
+    def mean_with(self, other: Bootstrap) -> Bootstrap:
+        """The mean of two measures of one output."""
+        mean = copy.copy(self)
+        mean.value, mean.samples = (
+            (self.value + other.value) / 2,
+            (self.samples + other.samples) / 2,
+        )
+        mean._statistics = np.hstack([self._statistics, other._statistics])
+        return mean
+
     def estimate(self) -> Estimate:
         """The score of all rows, with the resamples' percentile interval."""
         return Estimate(self.value, *_interval(self.samples))

@@ -22,14 +22,17 @@ def with_interval(value: float, low: float, high: float, scale: float = 1) -> st
     return f"{scale * value:.1f} [{scale * low:.1f}, {scale * high:.1f}]"
 
 
-def signed(value: float, low: float, high: float, scale: float = 1) -> str:
-    """`+1.2 [-0.1, +2.5]`."""
-    return f"{scale * value:+.1f} [{scale * low:+.1f}, {scale * high:+.1f}]"
+def decisive(value: float, low: float, high: float) -> str:
+    """`+1.2 [-0.1, +2.5]`, with the digits that show on which side of zero a bound is."""
+    nearest = min((abs(bound) for bound in (low, high) if bound), default=1)
+    digits = next((digits for digits in (1, 2) if round(nearest, digits)), 3)
+    return f"{value:+.{digits}f} [{low:+.{digits}f}, {high:+.{digits}f}]"
 
 
 def difference(change: Difference, scale: float = 1) -> str:
     """`+1.2 [-0.1, +2.5] p=0.070`."""
-    return f"{signed(change.value, change.low, change.high, scale)} p={change.p_value:.3f}"
+    value, low, high = scale * change.value, scale * change.low, scale * change.high
+    return f"{value:+.1f} [{low:+.1f}, {high:+.1f}] p={change.p_value:.3f}"
 
 
 def comparison_tables(report: ComparisonReport) -> Iterator[tuple[str, Rows]]:

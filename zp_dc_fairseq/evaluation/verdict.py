@@ -7,6 +7,8 @@ import functools
 import math
 from typing import Mapping, NamedTuple, Sequence
 
+import numpy as np
+
 from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1, micro_f1
 from zp_dc_fairseq.evaluation.quality import Quality
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference
@@ -66,11 +68,16 @@ def sentences_needed(changes: Mapping[str, Difference], sentences: int) -> int:
 
 
 class Scorer:
-    """The `MEASURES` on one set of pairs, resampled alike so that any two outputs are paired."""
+    """The `MEASURES` on one set of pairs, resampled alike so that any two outputs are paired.
+
+    A pair that comes again is no new evidence, so its copies are drawn together.
+    """
 
     def __init__(self, sources: Sequence[str], references: Sequence[str]) -> None:
         self._sources, self._references = sources, references
         self._quality = Quality(references, [0] * len(sources), japanese_share(references) > 0.5)
+        distinct: dict[tuple[str, str], int] = {}
+        self._rows = [distinct.setdefault(x, len(distinct)) for x in zip(sources, references)]
 
     @functools.cached_property
     def _pronouns(self) -> PronounF1:
@@ -78,5 +85,12 @@ class Scorer:
 
     def score(self, measure: str, output: Sequence[str]) -> Bootstrap:
         if measure == "pronoun_f1":  # over all sentences, so that a needless pronoun costs
-            return Bootstrap(self._pronouns.statistics(output), lambda sums: 100 * micro_f1(sums))
-        return Bootstrap(self._quality.statistics(measure, output), self._quality.scorer(measure))
+            statistics = self._summed(self._pronouns.statistics(output))
+            return Bootstrap(statistics, lambda sums: 100 * micro_f1(sums))
+        statistics = self._summed(self._quality.statistics(measure, output))
+        return Bootstrap(statistics, self._quality.scorer(measure))
+
+    def _summed(self, statistics: np.ndarray) -> np.ndarray:
+        sums = np.zeros((max(self._rows) + 1, statistics.shape[1]))
+        np.add.at(sums, self._rows, statistics)
+        return sums

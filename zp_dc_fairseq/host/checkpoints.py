@@ -105,6 +105,8 @@ def split_paths(paths: str) -> list[str]:
     """The files of `A.pt:B.pt`, which must exist."""
     files = paths.split(os.pathsep)
     for file in files:
+        if Path(file).is_dir():
+            raise UserError(f"Cannot find the checkpoint: {file} is a folder. Name its .pt file.")
         if not Path(file).is_file():
             raise UserError(f"Cannot find the checkpoint {file}. Check the path.")
     return files

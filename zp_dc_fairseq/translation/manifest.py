@@ -30,6 +30,8 @@ class Manifest:
 
     @classmethod
     def read(cls, folder: Path) -> Manifest:
+        if not (folder / NAME).exists() and (folder / "export" / NAME).exists():
+            raise UserError(f"{folder} is not an export, but {folder / 'export'} is. Name that.")
         try:
             content = json.loads((folder / NAME).read_bytes())
             check_version(folder, content["format"], FORMAT)

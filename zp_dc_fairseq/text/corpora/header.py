@@ -31,7 +31,7 @@ _METADATA = set(
 )
 _VARIETIES = set("us gb uk au ca jp cn tw kr de fr es br pt ru xx latn jpan hans hant".split())
 _DOCUMENT = re.compile(
-    "(doc|document|article|scenario|talk|dialog|dialogue|conversation)(id)?|文書(id)?"
+    "(doc|document|article|scenario|talk|dialog|dialogue|conversation)(id)?|文書(id)?|(会話|対話|記事)(id|番号)"
 )
 _NUMBER = re.compile(
     "no|number|turn|(sent|sentence|turn|seg|segment)(id|no|number)|sentence|文?番号"

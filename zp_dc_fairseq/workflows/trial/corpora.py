@@ -12,8 +12,9 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.subword_marks import join_subwords
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.storage.cache import digest
-from zp_dc_fairseq.text.corpus import Pair, check_columns, read_corpora
-from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, chunks, to_json_line
+from zp_dc_fairseq.text.corpora.shifts import check_in_line
+from zp_dc_fairseq.text.corpus import Pair, check_columns, read_corpus
+from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, chunks, name_of, to_json_line
 from zp_dc_fairseq.text.script import japanese_share
 from zp_dc_fairseq.workflows.trial.options import Options
 
@@ -45,6 +46,14 @@ class Split:
     @functools.cached_property
     def key(self) -> str:
         return digest(self.pairs)[:8]
+
+    @functools.cached_property
+    def distinct(self) -> int:
+        return len({pair[:2] for pair in self.pairs})
+
+    @property
+    def has_context(self) -> bool:
+        return self._documents()[-1] < len(self)
 
     def file(self, kind: str) -> Path:
         return self.folder / f"{self.name}-{self.key}.{kind}"
@@ -103,14 +112,22 @@ def _read(
     flag: str, paths: Sequence[str], options: Options, languages: tuple[str, str]
 ) -> list[Pair]:
     is_training = flag == "--train"
-    read = list(read_corpora(paths, *languages, options.encoding, options.columns, is_training))
-    sources = join_subwords(flag, [pair.source for pair in read])
-    targets = join_subwords(flag, [pair.target for pair in read])
-    # Numbered now, so that a pair that is left out leaves a gap in its document.
+    read: list[Pair] = []
+    for number, path in enumerate(paths):
+        corpus = list(read_corpus(path, *languages, options.encoding, options.columns, is_training))
+        if not is_training:
+            check_in_line(name_of(path), corpus)
+        sources = join_subwords(f"{path}, {languages[0]}", [pair.source for pair in corpus])
+        targets = join_subwords(f"{path}, {languages[1]}", [pair.target for pair in corpus])
+        # Numbered now, so that a pair that is left out leaves a gap in its document.
+        for place, (pair, source, target) in enumerate(zip(corpus, sources, targets)):
+            document = None if pair.document is None else f"{number + 1}/{pair.document}"
+            place = place if pair.number is None else pair.number
+            read.append(Pair(source, target, document, place, pair.speaker))
     pairs = [
-        Pair(source, target, pair.document, n if pair.number is None else pair.number, pair.speaker)
-        for n, (pair, source, target) in enumerate(zip(read, sources, targets))
-        if all(text.strip() and len(text) <= MAX_LINE_CHARS for text in (source, target))
+        pair
+        for pair in read
+        if all(text.strip() and len(text) <= MAX_LINE_CHARS for text in (pair.source, pair.target))
     ]
     if not pairs:
         raise UserError(f"{flag} has no pair with text on both sides. Check its files.")

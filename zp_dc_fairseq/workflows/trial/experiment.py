@@ -63,7 +63,7 @@ class Experiment:
     # Dev
 
     def choice(self, system: System) -> Choice:
-        """The best on dev by BLEU. A system leaves its control's only for a measurably better one.
+        """The best on dev. A system leaves its control's only for a measurably better one.
 
         Otherwise dev's noise would set the two apart, and the verdict would be about that.
         """
@@ -74,7 +74,7 @@ class Experiment:
             return choices[0]
 
         def best_of(choices: Sequence[Choice]) -> Choice:
-            return max(choices, key=lambda choice: self.dev_bleu(system, choice).value)
+            return max(choices, key=lambda choice: self.dev_score(system, choice).value)
 
         best = best_of(choices)
         if system is not CHECKPOINT:
@@ -83,13 +83,15 @@ class Experiment:
             if control not in self._choices:  # its runs have not ended
                 return best
             usual = best_of([x for x in choices if x.lenpen == lenpen and rate in (None, x.rate)])
-            if not rises(self.dev_bleu(system, best).minus(self.dev_bleu(system, usual))):
+            if not rises(self.dev_score(system, best).minus(self.dev_score(system, usual))):
                 best = usual
         self._choices[system] = best
         return best
 
-    def dev_bleu(self, system: System, choice: Choice) -> Bootstrap:
-        return self._score(self.dev_run(system, choice), self.corpora.dev, "bleu")
+    def dev_score(self, system: System, choice: Choice) -> Bootstrap:
+        """Of BLEU and chrF: a control that was tuned for one would be easy to beat in the other."""
+        run, dev = self.dev_run(system, choice), self.corpora.dev
+        return self._score(run, dev, "bleu").mean_with(self._score(run, dev, "chrf"))
 
     # Test
 
@@ -103,7 +105,7 @@ class Experiment:
         return {x: self.test_score(system, x).minus(self.test_score(control, x)) for x in measures}
 
     def verdict(self, system: System, control: System, measures: Sequence[str]) -> Verdict:
-        return judge(self.changes(system, control, measures), len(self.corpora.test))
+        return judge(self.changes(system, control, measures), self.corpora.test.distinct)
 
     def combination(self) -> Method | None:
         """The helpful systems together, if there are several that change different parts."""
@@ -138,7 +140,7 @@ class Experiment:
             if all(self.verdict(system, x, method.measures) is Verdict.HELPS for x in controls):
                 helpful[system] = method.measures
         chosen: dict[System, Sequence[str]] = {}
-        for system in sorted(helpful, key=lambda x: -self.dev_bleu(x, self.choice(x)).value):
+        for system in sorted(helpful, key=lambda x: -self.dev_score(x, self.choice(x)).value):
             if not any(part in other.parts for other in chosen for part in system.parts):
                 chosen[system] = helpful[system]
         return chosen

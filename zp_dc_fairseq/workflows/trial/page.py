@@ -28,6 +28,7 @@ def render_trial(report: TrialReport, comparison: Comparison, folder: Path) -> s
     parts = [
         element("p", f"{report.conclusion()} It is exported:"),
         element("pre", shlex.join(["zp-dc", "translate", report.export])),
+        *(f"<p>{element('strong', warning)}</p>" for warning in report.warnings()),
         element("h2", "Verdicts"),
         table(_verdicts(report), "verdicts", header=True),
         *map(note, [_RULE, *report.notes()]),
@@ -37,28 +38,34 @@ def render_trial(report: TrialReport, comparison: Comparison, folder: Path) -> s
         element("h2", "Systems"),
         table(_systems(report), "figures", header=True),
         *map(note, method_notes(comparison.report)),
-        "<details><summary>BLEU on dev, for each setting that was tried</summary>",
+        "<details><summary>The mean of BLEU and chrF on dev, for each setting</summary>",
         table(_dev_scores(report), "figures", header=True),
         "</details>",
     ]
     for method in report.methods.values():
         parts += _method(report, method, comparison, folder)
-    return document(f"Trial of a checkpoint, {' to '.join(report.languages)}", parts)
+    return document(f"Trial of {report.checkpoint}, {' to '.join(report.languages)}", parts)
 
 
 def _verdicts(report: TrialReport) -> Rows:
-    rows = [["Method", "Verdict", "Against", "Change", "Cost"]]
+    rows = [["Method", "Verdict", "Control", "Change", "Cost"]]
     for method in report.methods.values():
         first, *others = method.against
-        verdict, control = report.verdict_in_words(method), report.title_in_text(first.control)
+        verdict, control = (
+            report.verdict_in_words(method),
+            f"against {report.title_in_text(first.control)}",
+        )
         rows.append([method.title, verdict, control, first.figures("\n"), report.cost(method)])
-        rows += [["", "", report.title_in_text(x.control), x.figures("\n"), ""] for x in others]
+        rows += [
+            ["", "", f"against {report.title_in_text(x.control)}", x.figures("\n"), ""]
+            for x in others
+        ]
     return rows
 
 
 def _forest(report: TrialReport) -> str:
     def row(title: str, change: Difference) -> plot.Change:
-        if report.test_sentences < MIN_SENTENCES:
+        if report.distinct_test_sentences < MIN_SENTENCES:
             return plot.Change(title, plot.Point(change.value), plot.GREY)
         colour = plot.GREEN if rises(change) else plot.RED if falls(change) else plot.GREY
         return plot.Change(title, plot.Point(change.value, (change.low, change.high)), colour)
@@ -89,7 +96,7 @@ def _dev_scores(report: TrialReport) -> Rows:
     rows = [["--lenpen", *(f"{score.lenpen:g}" for score in report.systems["checkpoint"].dev)]]
     for system in report.systems.values():
         for rate in dict.fromkeys(score.rate for score in system.dev):
-            scores = [f"{score.bleu:.1f}" for score in system.dev if score.rate == rate]
+            scores = [f"{score.score:.1f}" for score in system.dev if score.rate == rate]
             rows.append([f"{system.title}, rate {rate:g}" if rate else system.title, *scores])
     return rows
 

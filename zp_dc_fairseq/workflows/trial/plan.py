@@ -135,10 +135,7 @@ class Plan:
     def translation(self, system: System, choice: Choice, seed: int, split: Split) -> Run:
         command = self.arguments(system, choice, seed).from_anywhere().command()
         command += ["--docids", str(split.file("docids")), str(split.file("source"))]
-        resolver = self._resolver_key if system.restores else None
-        folder = self._folder(
-            f"{split.name}-{system.name}", command, self._checkpoint_key, resolver
-        )
+        folder = self._folder(f"{split.name}-{system.name}", command, *self._contents(system))
         characters = sum(map(len, split.sources))
         seconds = self._pace.start_up + system.slowness * self._pace.translation(characters)
         if system.restores:
@@ -146,7 +143,20 @@ class Plan:
         title = f"{split.name}, {system.name}, {choice}{self._seed_title(system, seed)}"
         trace = folder / "trace.jsonl"
         command += ["--trace", str(trace)]
-        return Run(title, folder, command, seconds, trace, folder / "output.txt")
+        return Run(
+            title,
+            folder,
+            command,
+            seconds,
+            trace,
+            folder / "output.txt",
+            split is self._corpora.test,
+        )
+
+    def export_key(self, system: System, choice: Choice) -> str:
+        """Two exports with one key are the same."""
+        command = self.arguments(system, choice, 0).from_anywhere().command()
+        return self._folder("export", command, *self._contents(system)).name
 
     def prepare(self, run: Run) -> None:
         """Before it starts, here or elsewhere."""
@@ -186,6 +196,9 @@ class Plan:
             folder / "resolver",
         )
         return Run(title, folder, [*command, "--out", str(product)], seconds, product)
+
+    def _contents(self, system: System) -> tuple[object, object]:
+        return self._checkpoint_key, self._resolver_key if system.restores else None
 
     def _seed_title(self, system: System, seed: int) -> str:
         count = len(self.seeds(system))

@@ -13,7 +13,7 @@ from zp_dc_fairseq.evaluation.comparison import Comparison, SystemScores, compar
 from zp_dc_fairseq.evaluation.quality import BucketScores
 from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.evaluation.significance import Difference, Estimate
-from zp_dc_fairseq.evaluation.tables import signed
+from zp_dc_fairseq.evaluation.tables import decisive
 from zp_dc_fairseq.evaluation.verdict import (
     MEASURES,
     Verdict,
@@ -30,13 +30,16 @@ from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.workflows.trial.runs import duration
 
 FORMAT = 1
+_LONG_ENOUGH_TO_TIME = 8
+_NOTABLE_DEV_GAIN = 0.1
 
 
 @dataclass(frozen=True)
 class DevScore:
     lenpen: float
     rate: float | None
-    bleu: float
+    score: float
+    """The mean of BLEU and chrF."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,7 @@ class Against:
     def figures(self, separator: str = ", ") -> str:
         changes = self.changes.items()
         return separator.join(
-            f"{MEASURES[name].title} {signed(*change[:3])}" for name, change in changes
+            f"{MEASURES[name].title} {decisive(*change[:3])}" for name, change in changes
         )
 
 
@@ -105,9 +108,11 @@ class MethodResult:
 
 @dataclass(frozen=True)
 class TrialReport:
+    checkpoint: str
     languages: tuple[str, str]
     dev_sentences: int
     test_sentences: int
+    distinct_test_sentences: int
     sentences_by_length: dict[str, int]
     updates: int
     methods: dict[str, MethodResult]
@@ -132,7 +137,8 @@ class TrialReport:
         first = method.against[0]
         if first.verdict is Verdict.TOO_SMALL:
             needed = 100 * math.ceil(first.sentences_needed / 100)
-            return f"{first.verdict.value} ({self.test_sentences:,}; it takes about {needed:,})"
+            sizes = f"{self.distinct_test_sentences:,}; it takes {needed:,} or more"
+            return f"{first.verdict.value} ({sizes})"
         moved = rises if first.verdict is Verdict.HELPS else falls
         measures = [MEASURES[name].title for name, x in first.changes.items() if moved(x)]
         return first.verdict.value + (f", in {' and '.join(measures)}" if measures else "")
@@ -141,10 +147,10 @@ class TrialReport:
         system, control = self.systems[method.system], self.systems[method.against[0].control]
         if not (system.test_seconds and control.test_seconds):
             return "not timed"
-        text = (
-            f"{system.test_seconds / control.test_seconds:.1f}x the time to translate "
-            f"({duration(system.test_seconds)} against {duration(control.test_seconds)})"
-        )
+        ours, theirs = duration(system.test_seconds), duration(control.test_seconds)
+        text = f"{ours} to translate, against {theirs}"
+        if control.test_seconds >= _LONG_ENOUGH_TO_TIME:  # or else it is mostly start-up
+            text += f" ({system.test_seconds / control.test_seconds:.1f}x)"
         if system.training_seconds:
             text += f", and {duration(system.training_seconds)} to train"
         return text
@@ -153,20 +159,31 @@ class TrialReport:
         winner = self.systems[self.winner]
         if self.winner != "checkpoint":
             return f"The winner: {self.title_in_text(self.winner)}."
+        if any(method.verdict is Verdict.TOO_SMALL for method in self.methods.values()):
+            return "The test set is too small to settle this, so the checkpoint stands."
         return f"Nothing measurably beats the checkpoint, at its best --lenpen, {winner.lenpen:g}."
 
+    def warnings(self) -> Iterator[str]:
+        checkpoint = self.systems["checkpoint"]
+        dev = checkpoint.dev
+        for edge, neighbour in (dev[:2], dev[:-3:-1]) if len(dev) > 2 else ():
+            if (
+                edge.lenpen == checkpoint.lenpen
+                and edge.score > neighbour.score + _NOTABLE_DEV_GAIN
+            ):
+                yield (
+                    f"The checkpoint's best --lenpen, {edge.lenpen:g}, is at the edge of those "
+                    "tried. Widen --lenpens, or a method may only be making up for that."
+                )
+
     def notes(self) -> Iterator[str]:
+        scores = self.systems["checkpoint"].scores.items()
+        listed = ", ".join(f"{MEASURES[name].title} {score.value:.1f}" for name, score in scores)
+        yield f"The checkpoint scores {listed} on test."
         yield (
             f"Settings were chosen on {self.dev_sentences:,} dev sentences. Each figure is a "
             f"change on {self.test_sentences:,} test sentences, with its 95% interval."
         )
-        checkpoint = self.systems["checkpoint"]
-        tried = [score.lenpen for score in checkpoint.dev]
-        if len(tried) > 2 and checkpoint.lenpen in (tried[0], tried[-1]):
-            yield (
-                f"The checkpoint's best --lenpen, {checkpoint.lenpen:g}, is at the edge of those "
-                "tried. Widen --lenpens, or a method may only be making up for that."
-            )
         sizes = [
             f"{system.tokens_per_update:,} in {self.title_in_text(name)}"
             for name, system in self.systems.items()
@@ -188,7 +205,7 @@ class TrialReport:
             yield f"  changes {method.against[0].lines_changed:,} of {self.test_sentences:,} lines"
             yield f"  costs {self.cost(method)}"
             yield f"  {self.systems[method.system].command}\n"
-        yield from self.notes()
+        yield from (*self.notes(), *self.warnings())
         yield f"\n{self.conclusion()} It is exported:"
         yield f"  {shlex.join(['zp-dc', 'translate', self.export])}"
 
@@ -212,9 +229,11 @@ def make_report(
     comparison = compare(test.sources, texts[systems[0]][0], named, unit)
     measures = [x for x in MEASURES if any(x in method.measures for method in methods.values())]
     report = TrialReport(
+        options.path,
         languages,
         len(experiment.corpora.dev),
         len(test),
+        test.distinct,
         comparison.report.bucket_sizes,
         options.updates,
         {name: _method_result(experiment, method, outputs) for name, method in methods.items()},
@@ -232,7 +251,7 @@ def make_report(
 def _method_result(
     experiment: Experiment, method: Method, outputs: Mapping[System, Sequence[str]]
 ) -> MethodResult:
-    against, size = [], len(experiment.corpora.test)
+    against, size = [], experiment.corpora.test.distinct
     for control in method.controls:
         changes = experiment.changes(method.system, control, method.measures)
         changed = sum(map(str.__ne__, outputs[method.system], outputs[control]))
@@ -252,7 +271,7 @@ def _system_result(
     trainings = plan.trainings(system, choice, 0)
     tried = plan.choices(system) if system in experiment.systems else []
     dev = [
-        DevScore(x.lenpen, _number(x.rate), experiment.dev_bleu(system, x).value)
+        DevScore(x.lenpen, _number(x.rate), experiment.dev_score(system, x).value)
         for x in sorted(
             tried, key=lambda x: (_number(x.rate), x.lenpen) if x.rate else (0, x.lenpen)
         )

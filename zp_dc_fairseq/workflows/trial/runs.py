@@ -34,6 +34,8 @@ class Run:
     """What it writes last, and whole or not at all."""
     output: Path | None = None
     """Of a translation. A run without one is a training, which resumes."""
+    is_timed: bool = False
+    """Whether its time is compared with another's. It then has the machine to itself."""
 
     @property
     def log(self) -> Path:
@@ -96,14 +98,13 @@ class Runner:
     def run_all(self, runs: Sequence[Run]) -> None:
         """A run that fails costs the others nothing; its error is raised when they have ended."""
         waiting = sorted(runs, key=lambda run: run.expected_seconds)
-        # A translation always has the same share, since its time is compared with another's.
-        sharing = self._jobs if any(run.output for run in runs) else min(self._jobs, len(runs))
-        threads = str(max(1, self._threads // sharing))
+        jobs = 1 if any(run.is_timed for run in runs) else min(self._jobs, len(runs))
+        threads = str(max(1, self._threads // jobs))
         errors: list[UserError] = []
         with contextlib.ExitStack() as stack:
             running: list[tuple[Run, subprocess.Popen[bytes]]] = []
             while waiting or running:
-                while waiting and len(running) < self._jobs:
+                while waiting and len(running) < jobs:
                     run = waiting.pop()
                     run.note_start()
                     process = started(run.command, run.log, run.output, OMP_NUM_THREADS=threads)
@@ -116,13 +117,13 @@ class Runner:
                         logger.warning("failed: %s; see %s", run.title, run.log)
                     else:
                         run.note_end()
-                        self._report_end(run, [run for run, _ in running])
+                        self._report_end(run, [run for run, _ in running], not errors)
                 if time.monotonic() - self._last_report > _QUIET_SECONDS:
                     self._report_running([run for run, _ in running])
         if errors:
             raise errors[0]
 
-    def _report_end(self, run: Run, running: Sequence[Run]) -> None:
+    def _report_end(self, run: Run, running: Sequence[Run], goes_on: bool) -> None:
         runs, now = self._forecast(), time.monotonic()
         self._work_done += run.expected_seconds
         self._last_report = now
@@ -131,7 +132,7 @@ class Runner:
         left = sum(one.expected_seconds for one in runs if not one.done) - under_way
         pace = (now - self._start) / (self._work_done + under_way)
         unfinished = {one.folder for one in runs if not one.done} | {x.folder for x in running}
-        rest = f"; about {duration(max(left, 1) * pace)} left" if unfinished else ""
+        rest = f"; about {duration(max(left, 1) * pace)} left" if unfinished and goes_on else ""
         count = f"[{len(runs) - len(unfinished)}/{len(runs)}]"
         logger.info("%s %s: %s%s", count, run.title, duration(run.seconds or 0), rest)
 

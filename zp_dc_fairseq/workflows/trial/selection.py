@@ -14,7 +14,7 @@ from zp_dc_fairseq.workflows.trial.methods import METHODS, Method
 from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.zero_pronoun.omission import find_omissions
 from zp_dc_fairseq.zero_pronoun.resolver.examples import examples_of
-from zp_dc_fairseq.zero_pronoun.resolver.settings import Manifest
+from zp_dc_fairseq.zero_pronoun.resolver.settings import Manifest, Training
 
 # With fewer lines of several sentences than this, no test set would show the difference.
 _SEVERAL_SENTENCES = 0.03
@@ -43,6 +43,8 @@ def select_methods(
         require("transformers", "The resolver")
         if options.resolver:
             Manifest.read(Path(options.resolver))
+        else:
+            Training(options.encoder)  # refuses a folder that is not there
     return methods, untried
 
 

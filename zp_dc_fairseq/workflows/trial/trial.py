@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import contextlib
 import gc
 import json
-import os
-import shutil
-from pathlib import Path
 from typing import Iterator
 
 import torch
@@ -16,30 +12,26 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation import plot
 from zp_dc_fairseq.evaluation.verdict import MIN_SENTENCES
 from zp_dc_fairseq.storage.atomic import write_text
-from zp_dc_fairseq.storage.locks import exclusive
-from zp_dc_fairseq.storage.versions import check_version
 from zp_dc_fairseq.translation.loading import read_system
 from zp_dc_fairseq.translation.translator import Translator
 from zp_dc_fairseq.workflows.export import export
 from zp_dc_fairseq.workflows.trial.corpora import read_trial_corpora
 from zp_dc_fairseq.workflows.trial.experiment import Experiment
+from zp_dc_fairseq.workflows.trial.folder import TrialFolder
 from zp_dc_fairseq.workflows.trial.methods import systems_of
 from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.workflows.trial.pace import Pace
 from zp_dc_fairseq.workflows.trial.page import render_trial
 from zp_dc_fairseq.workflows.trial.plan import Plan
-from zp_dc_fairseq.workflows.trial.report import FORMAT, TrialReport, make_report
+from zp_dc_fairseq.workflows.trial.report import TrialReport, make_report
 from zp_dc_fairseq.workflows.trial.runs import Run, Runner, duration
 from zp_dc_fairseq.workflows.trial.selection import select_methods
-
-_MARK = "zp_dc_trial.json"
 
 
 class Trial:
     def __init__(self, options: Options) -> None:
         """Read and check everything, and write nothing."""
         plot.check_installed()
-        _check_folder(options)
         checkpoint = read_system(options.data, options.path, options.settings)
         setup = checkpoint.setup
         if setup.divides or setup.needs_its_task or setup.resolver_folder:
@@ -48,6 +40,7 @@ class Trial:
                 "exported with a merge or a resolver. Give the checkpoint that it was made from."
             )
         self._options, self._setup = options, setup
+        self._folder = TrialFolder(options, [one.digest() for one in checkpoint.checkpoints])
         corpora = read_trial_corpora(
             options, setup.data.languages, options.out.resolve() / "inputs"
         )
@@ -71,17 +64,21 @@ class Trial:
             yield f"  (not {name}: {reason})"
         if plan.trains_resolver:
             yield f"The resolver learns from {len(corpora.train):,} pairs, with {options.encoder}."
+        if "resolver" in experiment.methods and not corpora.test.has_context:
+            yield "The test corpus has no documents, so the resolver reads each sentence alone."
         if any(system.task for system in experiment.systems):
             tuning = plan.fine_tuning
             yield (
-                f"Each fine-tune has {options.updates:,} updates on {tuning.data.pairs:,} pairs, "
-                f"at a learning rate of {' or '.join(tuning.rates)}."
+                f"Each fine-tune has {options.updates:,} updates, which read {tuning.data.pairs:,} "
+                f"of the training pairs, at a learning rate of {' or '.join(tuning.rates)}."
             )
         yield (
             f"Each system is tuned on {len(corpora.dev):,} dev sentences, and scored once on "
             f"{len(corpora.test):,} test sentences."
         )
-        if len(corpora.test) < MIN_SENTENCES:
+        if repeats := len(corpora.test) - corpora.test.distinct:
+            yield f"{repeats:,} of those repeat another pair, and add no certainty."
+        if corpora.test.distinct < MIN_SENTENCES:
             yield f"That is too few for a verdict, which takes {MIN_SENTENCES} at the least."
         runs = self._forecast()
         left = [run for run in runs if not run.done]
@@ -89,10 +86,12 @@ class Trial:
         where = f"{self._threads} CPU thread(s)" if device.type == "cpu" else "the GPU"
         if left:
             yield f"{len(left)} of {len(runs)} runs are left: about {duration(seconds)} on {where}."
+        else:
+            yield f"All {len(runs)} runs have ended."
 
     def next_commands(self) -> list[str]:
         """The lines of shell that can run now, in any order or at once; none if all have run."""
-        with self._claimed():
+        with self._folder.claimed():
             return [run.shell() for run in next(self._unfinished_stages(), [])]
 
     def run(self) -> TrialReport:
@@ -100,7 +99,7 @@ class Trial:
         options, experiment, setup = self._options, self._experiment, self._setup
         gc.collect()
         torch.cuda.empty_cache()  # the runs need the memory that the estimate took
-        with self._claimed():
+        with self._folder.claimed():
             runner = Runner(self._jobs, self._threads, self._forecast)
             for runs in self._unfinished_stages():
                 runner.run_all(runs)
@@ -109,51 +108,27 @@ class Trial:
                 experiment, options, languages, subwords, self._untried
             )
             page = render_trial(report, comparison, options.out)
-            self._export_winner(Path(report.export))
+            self._export_winner()
             write_text(options.out / "report.html", page)
             text = json.dumps(report.to_json(), ensure_ascii=False, indent=1)
             write_text(options.out / "report.json", text + "\n")
         return report
 
-    def _export_winner(self, folder: Path) -> None:
-        """An earlier export stays until the new one is whole."""
+    def _export_winner(self) -> None:
         experiment, winner = self._experiment, self._experiment.winner()
-        data, path, settings = experiment.plan.arguments(winner, experiment.choice(winner), 0)
-        new = folder.with_suffix(".new")
-        shutil.rmtree(new, ignore_errors=True)
-        export(data, path, str(new), settings)
-        shutil.rmtree(folder, ignore_errors=True)
-        new.rename(folder)
+        plan, choice = experiment.plan, experiment.choice(winner)
+        data, path, settings = plan.arguments(winner, choice, 0)
+        self._folder.keep_export(
+            plan.export_key(winner, choice), lambda out: export(data, path, out, settings)
+        )
 
     def _forecast(self) -> list[Run]:
         return [run for stage in self._experiment.stages() for run in stage]
 
     def _unfinished_stages(self) -> Iterator[list[Run]]:
+        self._experiment.plan.write_inputs()
         for stage in self._experiment.stages():
             if runs := [run for run in stage if not run.done]:
                 for run in runs:
                     self._experiment.plan.prepare(run)
                 yield runs
-
-    @contextlib.contextmanager
-    def _claimed(self) -> Iterator[None]:
-        out = self._options.out
-        write_text(out / _MARK, json.dumps({"format": FORMAT}) + "\n")
-        with exclusive(out, "zp-dc trial"):
-            self._experiment.plan.write_inputs()
-            yield
-
-
-def _check_folder(options: Options) -> None:
-    """Only a trial's own folder is written into again."""
-    out, replaced = options.out, (options.out / "export").resolve()
-    for path in filter(None, (options.data, *options.path.split(os.pathsep), options.resolver)):
-        if replaced in (Path(path).resolve(), *Path(path).resolve().parents):
-            raise UserError(f"This trial would replace {path}. Choose another --out.")
-    if not out.exists() or (out.is_dir() and not any(out.glob("[!.]*"))):
-        return
-    try:
-        version = json.loads((out / _MARK).read_bytes())["format"]
-    except (OSError, ValueError, LookupError, TypeError):
-        raise UserError(f"{out} exists, and is no trial's folder. Choose another --out.") from None
-    check_version(out, version, FORMAT)

@@ -33,6 +33,11 @@ class Training:
     lr: float = setting(1e-4, "the encoder's highest learning rate", minimum=0)
     seed: int = setting(1, "the same seed gives the same resolver on one machine", minimum=0)
 
+    def __post_init__(self) -> None:
+        is_path = self.encoder.startswith((".", "/", "~")) or self.encoder.count("/") > 1
+        if is_path and not Path(self.encoder).is_dir():
+            raise UserError(f"Cannot find the encoder's folder {self.encoder}. Check --encoder.")
+
 
 @dataclass(frozen=True)
 class Manifest:
