@@ -11,6 +11,7 @@ from __future__ import annotations
 import argparse
 import logging
 import sys
+import warnings
 from pathlib import Path
 
 from benchmarks import figures
@@ -63,6 +64,7 @@ def main() -> None:
         parser.error("give --corpora and --models")
     if set(args.names) & set(_WITH_RESOLVER) and not args.resolver:
         parser.error(f"{' and '.join(_WITH_RESOLVER)} need --resolver")
+    warnings.simplefilter("ignore")  # of fairseq's use of hydra
     logging.basicConfig(format="%(message)s")
     logging.getLogger("zp_dc_fairseq").setLevel(logging.INFO)
     try:
