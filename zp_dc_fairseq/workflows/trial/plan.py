@@ -141,17 +141,9 @@ class Plan:
         if system.restores:
             seconds += self._pace.restoring(characters)
         title = f"{split.name}, {system.name}, {choice}{self._seed_title(system, seed)}"
-        trace = folder / "trace.jsonl"
+        trace, output = folder / "trace.jsonl", folder / "output.txt"
         command += ["--trace", str(trace)]
-        return Run(
-            title,
-            folder,
-            command,
-            seconds,
-            trace,
-            folder / "output.txt",
-            split is self._corpora.test,
-        )
+        return Run(title, folder, command, seconds, trace, output, split is self._corpora.test)
 
     def export_key(self, system: System, choice: Choice) -> str:
         """Two exports with one key are the same."""
@@ -180,21 +172,13 @@ class Plan:
         options, train, dev = self._options, self._corpora.train, self._corpora.dev
         encoder = _absolute(options.encoder) if Path(options.encoder).is_dir() else options.encoder
         command = ["zp-dc", "train-resolver", str(train.file("jsonl"))]
-        command += [
-            "--valid",
-            str(dev.file("jsonl")),
-            "--encoder",
-            encoder,
-            "--seed",
-            str(seed + 1),
-        ]
+        command += ["--valid", str(dev.file("jsonl")), "--encoder", encoder]
+        command += ["--seed", str(seed + 1)]
         command += ["--cpu"] if options.settings.get("cpu") else []
         folder = self._folder("train-resolver", command)
         seconds = self._pace.resolver_training(sum(map(len, train.sources)))
-        title, product = (
-            f"training, resolver{self._seed_title(RESOLVER, seed)}",
-            folder / "resolver",
-        )
+        title = f"training, resolver{self._seed_title(RESOLVER, seed)}"
+        product = folder / "resolver"
         return Run(title, folder, [*command, "--out", str(product)], seconds, product)
 
     def _contents(self, system: System) -> tuple[object, object]:

@@ -23,7 +23,8 @@ from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.workflows.trial.pace import Pace
 from zp_dc_fairseq.workflows.trial.page import render_trial
 from zp_dc_fairseq.workflows.trial.plan import Plan
-from zp_dc_fairseq.workflows.trial.report import TrialReport, make_report
+from zp_dc_fairseq.workflows.trial.report import TrialReport
+from zp_dc_fairseq.workflows.trial.reporting import make_report
 from zp_dc_fairseq.workflows.trial.runs import Run, Runner, duration
 from zp_dc_fairseq.workflows.trial.selection import select_methods
 
