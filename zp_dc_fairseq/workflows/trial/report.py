@@ -150,6 +150,8 @@ class TrialReport:
         winner = self.systems[self.winner]
         if self.winner != "checkpoint":
             return f"The winner: {self.title_in_text(self.winner)}."
+        if "sentences" in self.methods and self.methods["sentences"].verdict is Verdict.HELPS:
+            return "The winner: the checkpoint, with its lines split into sentences."
         if any(method.verdict is Verdict.TOO_SMALL for method in self.methods.values()):
             return "The test set is too small to settle this, so the checkpoint stands."
         return f"Nothing measurably beats the checkpoint, at its best --lenpen, {winner.lenpen:g}."
