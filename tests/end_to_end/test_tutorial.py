@@ -22,7 +22,8 @@ zp-dc() {
 
 
 def shape(line):
-    return re.sub(r"[-+]?\d[\d.,]*( s\b| min\b)?", "N", line)
+    """Without its figures. A toy is too quick for a ratio of times."""
+    return re.sub(r"[-+]?\d[\d.,]*( s\b| min\b)?", "N", re.sub(r" \([\d.]+x\)", "", line))
 
 
 def test_the_tutorial(data, model1, stock, dialogues, tiny_encoder, tmp_path):
@@ -45,12 +46,12 @@ def test_the_tutorial(data, model1, stock, dialogues, tiny_encoder, tmp_path):
         encoding="utf-8",
     )
     assert done.returncode == 0, done.stderr[-3000:]
-    for folder in ("shipped", "guided", "talk-trial/export"):
+    for folder in ("shipped", "faster", "talk-trial/export"):
         assert (tmp_path / folder / "model.pt").exists()
 
     # Figures and verdicts differ for a toy. All other lines that the tutorial shows are printed.
     printed = set(map(shape, (done.stdout + done.stderr).split("\n")))
     shown = "".join(re.findall(r"(?s)```text\n(.*?)```", text)).split("\n")
-    differs = re.compile(r"helps|winner|^\[|^\.\.\.|--resolver|[ぁ-ん]")
+    differs = re.compile(r"helps|winner|^\[|^\.\.\.|[ぁ-ん]")
     expected = [shape(line) for line in shown if not differs.search(line)]
     assert len(expected) > 20 and [line for line in expected if line not in printed] == []

@@ -93,7 +93,8 @@ def forest_plot(panels: Mapping[str, Sequence[Change]]) -> str:
                 if point.interval:
                     axes.hlines(row, *point.interval, color=colour, linewidth=2)
             axes.set_yticks(range(len(changes)), [change.name for change in changes])
-            axes.set(ylim=(len(changes) - 0.4, -0.6), xlabel=measure)
+            reach = max(map(abs, axes.get_xlim()))
+            axes.set(xlim=(-reach, reach), ylim=(len(changes) - 0.4, -0.6), xlabel=measure)
             axes.grid(axis="x")
         return _svg(figure)
 

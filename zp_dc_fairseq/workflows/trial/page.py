@@ -122,9 +122,13 @@ def _method(
 
 
 def _changes(comparison: Comparison, index: int, control: int, by_pronouns: bool) -> list[float]:
-    """Each line's gain in chrF. By pronouns, a line counts only if theirs moved the same way."""
+    """Each line's gain in chrF, times its length: one word turns a heading's whole score.
+
+    By pronouns, a line counts only if theirs moved the same way.
+    """
     chrf, systems = comparison.sentence_chrf, comparison.report.systems
-    changes = [ours - theirs for ours, theirs in zip(chrf[index], chrf[control])]
+    lines = zip(chrf[index], chrf[control], comparison.references)
+    changes = [(ours - theirs) * len(reference) for ours, theirs, reference in lines]
     ours, theirs = systems[index].pronouns, systems[control].pronouns
     if not (by_pronouns and ours and theirs):
         return changes
