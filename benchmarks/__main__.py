@@ -21,7 +21,9 @@ from benchmarks.speed import RACES, Stopwatch
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.hooks import mend_host
 
-_WITH_RESOLVER = ("example-sentences", "speed-resolver")
+_WITH_RESOLVER = [
+    name for group in (COMPARISONS, RACES) for name in group if group[name].needs_resolver
+]
 
 
 def run(name: str, args: argparse.Namespace) -> None:

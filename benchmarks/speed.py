@@ -36,6 +36,10 @@ class Race:
     base_size_tokens: int | None = None
     """If set, the model is Transformer base with random weights, and writes this many tokens."""
 
+    @property
+    def needs_resolver(self) -> bool:
+        return any("--resolver" in flags for flags in self.systems.values())
+
 
 _PLAIN: Mapping[str, Sequence[str]] = {
     "The default": [],

@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING
 
 from zp_dc_fairseq.cli import flags
 from zp_dc_fairseq.cli.arguments import add_corpora, check_not_an_input
-from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
+from zp_dc_fairseq.cli.printing import print_table, report_file
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.plot import bar_plot
+from zp_dc_fairseq.evaluation.reports import as_json
 from zp_dc_fairseq.settings import as_flag, declared, resolve
 from zp_dc_fairseq.text.corpus import corpus_files, read_corpora
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper

@@ -14,7 +14,8 @@ import sys
 from typing import TYPE_CHECKING
 
 from zp_dc_fairseq.cli import arguments, flags
-from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
+from zp_dc_fairseq.cli.printing import print_table, report_file
+from zp_dc_fairseq.evaluation.reports import as_json
 from zp_dc_fairseq.evaluation.tables import accuracy_table, confusion_table, difference, role_table
 from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION

@@ -15,8 +15,9 @@ import logging
 from pathlib import Path
 
 from zp_dc_fairseq.cli.arguments import add_encoding, check_not_an_input
-from zp_dc_fairseq.cli.printing import as_json, print_table, report_file
+from zp_dc_fairseq.cli.printing import print_table, report_file
 from zp_dc_fairseq.evaluation.outputs import read_aligned
+from zp_dc_fairseq.evaluation.reports import as_json
 from zp_dc_fairseq.evaluation.tables import comparison_tables, method_notes
 from zp_dc_fairseq.evaluation.traces import read_traces
 from zp_dc_fairseq.text import subwords

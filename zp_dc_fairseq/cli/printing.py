@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from typing import Callable, Iterator, Sequence
 
 from zp_dc_fairseq.errors import require
-from zp_dc_fairseq.evaluation.reports import Report
 from zp_dc_fairseq.storage.atomic import atomic_file, writing
 
 
@@ -31,8 +29,3 @@ def report_file(path: str | None) -> Iterator[Callable[[str], None]]:
                 temporary.write_text(text, encoding="utf-8")
 
         yield save
-
-
-def as_json(report: Report) -> str:
-    """The text of a `--json` file."""
-    return json.dumps(report.to_json(), ensure_ascii=False, indent=1) + "\n"

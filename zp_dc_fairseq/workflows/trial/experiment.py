@@ -25,6 +25,7 @@ class Experiment:
         self.systems = systems_of(list(methods.values()))
         self._controls = {method.system: method.controls[0] for method in methods.values()}
         self._choices: dict[System, Choice] = {}
+        self._texts: dict[Path, tuple[list[str], list[str]]] = {}
         self._scorers: dict[str, Scorer] = {}
         self._scores: dict[tuple[Path, str], Bootstrap] = {}
 
@@ -149,6 +150,8 @@ class Experiment:
 
     def texts(self, run: Run, split: Split) -> tuple[list[str], list[str]]:
         """The references and the run's output, in a form in which they can be compared."""
+        if run.folder in self._texts:
+            return self._texts[run.folder]
         output = list(read_lines(run.output))
         if len(output) != len(split):
             raise UserError(
@@ -157,7 +160,7 @@ class Experiment:
             )
         reference = NamedText(f"The {split.name} reference", split.references)
         references, output = in_one_form(reference, [NamedText(str(run.output), output)])
-        return references, output
+        return self._texts.setdefault(run.folder, (references, output))
 
     def _score(self, run: Run, split: Split, measure: str) -> Bootstrap:
         if (run.folder, measure) not in self._scores:

@@ -48,12 +48,7 @@ class FineTuning:
         self._options, self._setup = options, checkpoint.setup
         given, shared = _split_flags(options)
         rate = given.pop("--lr", None)
-        self._of_task = {
-            task: [
-                word for pair in given.items() if pair[0][2:4] == prefix for word in pair if word
-            ]
-            for task, prefix in ((zp.TASK, zp.PREFIX), (dc.TASK, dc.PREFIX))
-        }
+        self._of_task = {task.TASK: _words(given, f"--{task.PREFIX}-") for task in (zp, dc)}
         self._flags = TrainingFlags(checkpoint.checkpoints[0], [*self._schedule(), *shared])
         peak = self._flags.peak_rate
         self.rates = [f"{peak * share:.2g}" for share in _RATE_SHARES]
@@ -135,6 +130,15 @@ def _split_flags(options: Options) -> tuple[dict[str, str], list[str]]:
                 parser.add_argument(flag, dest=flag)
     given, shared = parser.parse_known_args(options.training_flags)
     return {flag: value for flag, value in vars(given).items() if value is not None}, shared
+
+
+def _words(given: dict[str, str], prefix: str) -> list[str]:
+    """The flags that begin with `prefix`, as a command has them. A switch has no value."""
+    words = []
+    for flag, value in given.items():
+        if flag.startswith(prefix):
+            words += [flag, value] if value else [flag]
+    return words
 
 
 def _checked_rate(text: str) -> str:

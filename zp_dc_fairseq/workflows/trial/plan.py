@@ -63,10 +63,12 @@ class Plan:
         self,
         options: Options,
         checkpoint: loading.System,
+        digests: Sequence[str],
         corpora: Corpora,
         systems: Sequence[System],
         pace: Pace,
     ) -> None:
+        """`digests` are those of the checkpoint's weights."""
         self._options, self._corpora, self._pace = options, corpora, pace
         self._source_lang = checkpoint.setup.data.languages[0]
         self._record = checkpoint.setup.record
@@ -76,10 +78,7 @@ class Plan:
             self._fine_tuning = FineTuning(options, checkpoint, corpora)
             self._fine_tuning.check(tasks)
         # By content, so that a file that has changed under its name makes new runs.
-        self._checkpoint_key = [
-            *(one.digest() for one in checkpoint.checkpoints),
-            checkpoint.setup.codec.key(),
-        ]
+        self._checkpoint_key = [*digests, checkpoint.setup.codec.key()]
         files = sorted(Path(options.resolver).iterdir()) if options.resolver else []
         self._resolver_key = digest_files(file for file in files if file.is_file())
 

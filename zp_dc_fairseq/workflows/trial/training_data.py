@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import bisect
+import contextlib
 import functools
-import itertools
 import math
 import shutil
 from pathlib import Path
@@ -39,15 +38,16 @@ class TrainingData:
         available, identity = len(corpora.train), [corpora.train.key]
         if not available:
             try:
-                self._parts = load_split(setup.data.stock_task(), setup.data.path, "train", True)[1]
+                self._stock, parts = load_split(
+                    setup.data.stock_task(), setup.data.path, "train", True
+                )
             except UserError:
                 raise UserError(
                     f"{setup.data.path} has no binarised train split to fine-tune on. "
                     "Give a corpus as --train."
                 ) from None
-            self._starts = [0, *itertools.accumulate(map(len, self._parts))]
-            available = self._starts[-1]
-            identity = [digest([part.identity(0), part.identity(1)]) for part in self._parts]
+            available = len(self._stock)
+            identity = [digest([part.identity(0), part.identity(1)]) for part in parts]
         order = np.random.default_rng(1).permutation(available)
         self._lengths = np.array([list(map(len, self._pair(i))) for i in order[:_SAMPLE]]) + 1
         self._batch = batch
@@ -95,23 +95,22 @@ class TrainingData:
     def _pair(self, row: int) -> IdPair:
         if self._corpora.train.pairs:
             return self._encode(self._corpora.train.pairs[row])
-        number = bisect.bisect_right(self._starts, row) - 1
-        part, index = self._parts[number], int(row) - self._starts[number]
-        return ids_of(part.source[index]), ids_of(part.target[index])
+        return ids_of(self._stock.src[int(row)]), ids_of(self._stock.tgt[int(row)])
 
     def _encode(self, pair: Pair) -> IdPair:
         codec = self._setup.codec
         return codec.encode(pair.source), codec.encode(pair.target, TARGET)
 
     def _write_pieces(self, prefix: Path, pairs: Iterable[IdPair]) -> None:
-        source, target = (f"{prefix}.{language}" for language in self._setup.data.languages)
-        with open(source, "w", encoding="utf-8") as sources:  # noqa: SIM117
-            with open(target, "w", encoding="utf-8") as targets:
-                for pair in pairs:
-                    for file, symbols, ids in zip(
-                        (sources, targets), self._setup.data.symbols, pair
-                    ):
-                        print(*(symbols[i] for i in ids), file=file)
+        data = self._setup.data
+        with contextlib.ExitStack() as stack:
+            files = [
+                stack.enter_context(open(f"{prefix}.{language}", "w", encoding="utf-8"))
+                for language in data.languages
+            ]
+            for pair in pairs:
+                for file, dictionary, ids in zip(files, data.dictionaries, pair):
+                    print(*(dictionary.symbols[i] for i in ids), file=file)
 
 
 def _hashable(pair: IdPair) -> tuple[int, ...]:

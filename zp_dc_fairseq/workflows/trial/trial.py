@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import gc
-import json
 from typing import Iterator
 
 import torch
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation import plot
+from zp_dc_fairseq.evaluation.reports import as_json
 from zp_dc_fairseq.evaluation.verdict import MIN_SENTENCES
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.translation.loading import read_system
@@ -41,7 +41,8 @@ class Trial:
                 "exported with a merge or a resolver. Give the checkpoint that it was made from."
             )
         self._options, self._setup = options, setup
-        self._folder = TrialFolder(options, [one.digest() for one in checkpoint.checkpoints])
+        digests = [one.digest() for one in checkpoint.checkpoints]
+        self._folder = TrialFolder(options, digests)
         corpora = read_trial_corpora(
             options, setup.data.languages, options.out.resolve() / "inputs"
         )
@@ -51,7 +52,7 @@ class Trial:
         on_cpu = setup.runtime.device.type == "cpu"
         self._jobs = options.jobs or (min(2, self._threads) if on_cpu else 1)
         pace = Pace(translator, corpora.dev.pairs, self._jobs)
-        plan = Plan(options, checkpoint, corpora, systems_of(list(methods.values())), pace)
+        plan = Plan(options, checkpoint, digests, corpora, systems_of(list(methods.values())), pace)
         self._experiment = Experiment(plan, corpora, methods)
 
     def outline(self) -> Iterator[str]:
@@ -111,8 +112,7 @@ class Trial:
             page = render_trial(report, comparison, options.out)
             self._export_winner()
             write_text(options.out / "report.html", page)
-            text = json.dumps(report.to_json(), ensure_ascii=False, indent=1)
-            write_text(options.out / "report.json", text + "\n")
+            write_text(options.out / "report.json", as_json(report))
         return report
 
     def _export_winner(self) -> None:
