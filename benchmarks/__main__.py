@@ -34,7 +34,7 @@ def run(name: str, args: argparse.Namespace) -> None:
         figures.save(name, list(timings), args.results)
         return
     mend_host()
-    from zp_dc_fairseq.workflows.trial.trial import Trial
+    from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
 
     trial = Trial(COMPARISONS[name].options(data, path, args.corpora, work, args.resolver))
     print(*trial.outline(), sep="\n", flush=True)

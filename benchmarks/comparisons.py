@@ -9,7 +9,7 @@ from typing import Callable, Sequence
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.text.corpus import Pair, read_corpus
 from zp_dc_fairseq.text.lines import chunks, to_json_line
-from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
 
 _KYOTO = "kyoto_wiki/dev.tsv.gz", "kyoto_wiki/test.tsv.gz"
 _TANAKA = "tanaka/all.tsv.gz"

@@ -11,7 +11,7 @@ from zp_dc_fairseq.evaluation.significance import Difference
 from zp_dc_fairseq.storage.atomic import write_text
 
 if TYPE_CHECKING:
-    from zp_dc_fairseq.workflows.trial.report import TrialReport
+    from zp_dc_fairseq.workflows.experiments.trial.report import TrialReport
 
 RESULTS = Path(__file__).with_name("results")
 

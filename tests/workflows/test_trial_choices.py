@@ -8,9 +8,9 @@ import pytest
 
 from tests.toys import read, write_lines
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
 from zp_dc_fairseq.workflows.sample import contrastive_items
-from zp_dc_fairseq.workflows.trial.options import Options
-from zp_dc_fairseq.workflows.trial.trial import Trial
 
 
 @pytest.fixture

@@ -1,7 +1,7 @@
 import pytest
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.workflows import tune
+from zp_dc_fairseq.workflows.experiments import tune
 
 pytest.importorskip("optuna")
 

@@ -18,8 +18,8 @@ from pathlib import Path
 from zp_dc_fairseq.cli import arguments, flags
 from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION
-from zp_dc_fairseq.workflows.trial.methods import METHODS
-from zp_dc_fairseq.workflows.trial.options import LENGTH_PENALTIES, Options
+from zp_dc_fairseq.workflows.experiments.trial.methods import METHODS
+from zp_dc_fairseq.workflows.experiments.trial.options import LENGTH_PENALTIES, Options
 
 TAKES_REST = True
 
@@ -127,7 +127,7 @@ def run(args: argparse.Namespace) -> None:
         training_flags=args.rest,
     )
     mend_host()
-    from zp_dc_fairseq.workflows.trial.trial import Trial
+    from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
 
     trial = Trial(options)
     print("", *trial.outline(), "", sep="\n", file=sys.stderr)

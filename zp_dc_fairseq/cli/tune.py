@@ -37,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from zp_dc_fairseq.workflows.tune import tune
+    from zp_dc_fairseq.workflows.experiments.tune import tune
 
     if not any(
         flag.startswith(("--max-update", "--max-epoch", "--patience")) for flag in args.rest

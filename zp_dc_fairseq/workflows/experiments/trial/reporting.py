@@ -14,11 +14,11 @@ from zp_dc_fairseq.evaluation.verdict import (
     sentences_needed,
 )
 from zp_dc_fairseq.text.subwords import Words
-from zp_dc_fairseq.workflows.trial.experiment import Experiment
-from zp_dc_fairseq.workflows.trial.fine_tuning import tokens_per_update
-from zp_dc_fairseq.workflows.trial.methods import Method, System
-from zp_dc_fairseq.workflows.trial.options import Options
-from zp_dc_fairseq.workflows.trial.report import (
+from zp_dc_fairseq.workflows.experiments.trial.experiment import Experiment
+from zp_dc_fairseq.workflows.experiments.trial.fine_tuning import tokens_per_update
+from zp_dc_fairseq.workflows.experiments.trial.methods import Method, System
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.report import (
     Against,
     DevScore,
     MethodResult,

@@ -16,7 +16,7 @@ from zp_dc_fairseq.text.corpora.shifts import check_in_line
 from zp_dc_fairseq.text.corpus import Pair, check_columns, read_corpus
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, chunks, name_of, to_json_line
 from zp_dc_fairseq.text.script import japanese_share
-from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
 
 logger = logging.getLogger(__name__)
 

@@ -15,7 +15,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.storage.locks import exclusive
 from zp_dc_fairseq.storage.versions import check_version
-from zp_dc_fairseq.workflows.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
 
 logger = logging.getLogger(__name__)
 

@@ -11,18 +11,22 @@ from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.settings import Value, Values
 from zp_dc_fairseq.storage.cache import digest, digest_files
 from zp_dc_fairseq.translation import loading
-from zp_dc_fairseq.workflows.trial.corpora import Corpora, Split
-from zp_dc_fairseq.workflows.trial.fine_tuning import LAST, FineTuning, mend_last_checkpoint
-from zp_dc_fairseq.workflows.trial.methods import (
+from zp_dc_fairseq.workflows.experiments.runs import Run
+from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora, Split
+from zp_dc_fairseq.workflows.experiments.trial.fine_tuning import (
+    LAST,
+    FineTuning,
+    mend_last_checkpoint,
+)
+from zp_dc_fairseq.workflows.experiments.trial.methods import (
     DROPPING,
     FINE_TUNING,
     MODEL2,
     RESOLVER,
     System,
 )
-from zp_dc_fairseq.workflows.trial.options import Options
-from zp_dc_fairseq.workflows.trial.pace import Pace
-from zp_dc_fairseq.workflows.trial.runs import Run
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.pace import Pace
 
 _OF_TASK = {system.task: system for system in (FINE_TUNING, DROPPING, MODEL2)}
 _PATHS = ("sentencepiece_model", "bpe_codes", "target_subword_model", "user_dir", "resolver")

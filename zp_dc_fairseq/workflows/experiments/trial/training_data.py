@@ -24,7 +24,7 @@ from zp_dc_fairseq.storage.atomic import atomic_folder
 from zp_dc_fairseq.storage.cache import digest
 from zp_dc_fairseq.text.corpus import Pair
 from zp_dc_fairseq.translation.setup import Setup
-from zp_dc_fairseq.workflows.trial.corpora import Corpora
+from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora
 
 IdPair = Tuple[Ids, Ids]
 _SAMPLE, _SUBWORDS_PER_SEPARATOR = 20_000, 15

@@ -14,7 +14,7 @@ from zp_dc_fairseq.evaluation.significance import Difference
 from zp_dc_fairseq.evaluation.tables import Rows, method_notes, with_interval
 from zp_dc_fairseq.evaluation.traces import read_traces
 from zp_dc_fairseq.evaluation.verdict import MEASURES, MIN_SENTENCES, falls, rises
-from zp_dc_fairseq.workflows.trial.report import MethodResult, TrialReport
+from zp_dc_fairseq.workflows.experiments.trial.report import MethodResult, TrialReport
 
 _EXAMPLES = 4
 _RULE = (

@@ -14,19 +14,19 @@ from zp_dc_fairseq.evaluation.verdict import MIN_SENTENCES
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.translation.loading import read_system
 from zp_dc_fairseq.translation.translator import Translator
+from zp_dc_fairseq.workflows.experiments.runs import Run, Runner, duration
+from zp_dc_fairseq.workflows.experiments.trial.corpora import read_trial_corpora
+from zp_dc_fairseq.workflows.experiments.trial.experiment import Experiment
+from zp_dc_fairseq.workflows.experiments.trial.folder import TrialFolder
+from zp_dc_fairseq.workflows.experiments.trial.methods import systems_of
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.pace import Pace
+from zp_dc_fairseq.workflows.experiments.trial.page import render_trial
+from zp_dc_fairseq.workflows.experiments.trial.plan import Plan
+from zp_dc_fairseq.workflows.experiments.trial.report import TrialReport
+from zp_dc_fairseq.workflows.experiments.trial.reporting import make_report
+from zp_dc_fairseq.workflows.experiments.trial.selection import select_methods
 from zp_dc_fairseq.workflows.export import export
-from zp_dc_fairseq.workflows.trial.corpora import read_trial_corpora
-from zp_dc_fairseq.workflows.trial.experiment import Experiment
-from zp_dc_fairseq.workflows.trial.folder import TrialFolder
-from zp_dc_fairseq.workflows.trial.methods import systems_of
-from zp_dc_fairseq.workflows.trial.options import Options
-from zp_dc_fairseq.workflows.trial.pace import Pace
-from zp_dc_fairseq.workflows.trial.page import render_trial
-from zp_dc_fairseq.workflows.trial.plan import Plan
-from zp_dc_fairseq.workflows.trial.report import TrialReport
-from zp_dc_fairseq.workflows.trial.reporting import make_report
-from zp_dc_fairseq.workflows.trial.runs import Run, Runner, duration
-from zp_dc_fairseq.workflows.trial.selection import select_methods
 
 
 class Trial:

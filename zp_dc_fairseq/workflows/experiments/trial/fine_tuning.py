@@ -20,9 +20,9 @@ from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.host.training_flags import TrainingFlags, has_flag, parse_training_flags
 from zp_dc_fairseq.settings import as_task_flag, declared
 from zp_dc_fairseq.translation.loading import System
-from zp_dc_fairseq.workflows.trial.corpora import Corpora
-from zp_dc_fairseq.workflows.trial.options import Options
-from zp_dc_fairseq.workflows.trial.training_data import TrainingData
+from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.training_data import TrainingData
 from zp_dc_fairseq.zero_pronoun import settings as zp
 
 LAST = "checkpoint_last.pt"

@@ -17,8 +17,8 @@ from zp_dc_fairseq.evaluation.verdict import (
     falls,
     rises,
 )
-from zp_dc_fairseq.workflows.trial.methods import METHODS
-from zp_dc_fairseq.workflows.trial.runs import duration
+from zp_dc_fairseq.workflows.experiments.runs import duration
+from zp_dc_fairseq.workflows.experiments.trial.methods import METHODS
 
 FORMAT = 1
 _LONG_ENOUGH_TO_TIME = 5

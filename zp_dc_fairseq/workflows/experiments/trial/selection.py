@@ -8,10 +8,10 @@ from pathlib import Path
 from zp_dc_fairseq.errors import UserError, check_choice, require
 from zp_dc_fairseq.text.sentences import split_sentences
 from zp_dc_fairseq.translation.pipeline import Pipeline
+from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora, Split
+from zp_dc_fairseq.workflows.experiments.trial.methods import METHODS, Method
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
 from zp_dc_fairseq.workflows.train_resolver import MIN_OMISSIONS
-from zp_dc_fairseq.workflows.trial.corpora import Corpora, Split
-from zp_dc_fairseq.workflows.trial.methods import METHODS, Method
-from zp_dc_fairseq.workflows.trial.options import Options
 from zp_dc_fairseq.zero_pronoun.omission import find_omissions
 from zp_dc_fairseq.zero_pronoun.resolver.examples import examples_of
 from zp_dc_fairseq.zero_pronoun.resolver.settings import Manifest, Training

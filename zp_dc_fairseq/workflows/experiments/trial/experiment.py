@@ -13,10 +13,16 @@ from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference
 from zp_dc_fairseq.evaluation.tokenisation import NamedText, in_one_form
 from zp_dc_fairseq.evaluation.verdict import Scorer, Verdict, judge, rises
 from zp_dc_fairseq.text.lines import read_lines
-from zp_dc_fairseq.workflows.trial.corpora import Corpora, Split
-from zp_dc_fairseq.workflows.trial.methods import CHECKPOINT, Method, System, combined, systems_of
-from zp_dc_fairseq.workflows.trial.plan import Choice, Plan
-from zp_dc_fairseq.workflows.trial.runs import Run
+from zp_dc_fairseq.workflows.experiments.runs import Run
+from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora, Split
+from zp_dc_fairseq.workflows.experiments.trial.methods import (
+    CHECKPOINT,
+    Method,
+    System,
+    combined,
+    systems_of,
+)
+from zp_dc_fairseq.workflows.experiments.trial.plan import Choice, Plan
 
 
 class Experiment:
