@@ -6,6 +6,7 @@ A group of settings is a frozen dataclass whose fields are made by `setting`.
 from __future__ import annotations
 
 import dataclasses
+import math
 from typing import Callable, Mapping, Optional, TypeVar, Union, cast
 
 from zp_dc_fairseq.errors import UserError, check_choice
@@ -30,6 +31,7 @@ class Setting:
     meaning: str
     choices: Mapping[str, str]
     minimum: float | None
+    maximum: float | None
     recorded: bool
     metavar: str | None
 
@@ -54,8 +56,12 @@ class Setting:
             raise UserError(f"{spelling} is {value!r}; give a value of type {self.type.__name__}.")
         if self.choices:
             check_choice(spelling, str(value), list(self.choices))
-        if self.minimum is not None and not cast(float, value) >= self.minimum:
+        if isinstance(value, float) and not math.isfinite(value):
+            raise UserError(f"{spelling} is {value}; give a finite number.")
+        if self.minimum is not None and cast(float, value) < self.minimum:
             raise UserError(f"{spelling} is {value}; give {self.minimum} or more.")
+        if self.maximum is not None and cast(float, value) > self.maximum:
+            raise UserError(f"{spelling} is {value}; give {self.maximum} or less.")
 
 
 def setting(
@@ -64,12 +70,13 @@ def setting(
     *,
     choices: Mapping[str, str] | None = None,
     minimum: float | None = None,
+    maximum: float | None = None,
     name: str | None = None,
     metavar: str | None = None,
     recorded: bool = True,
 ) -> _T:
     """A field of a group. `choices` has their meanings; a checkpoint keeps what is `recorded`."""
-    details = {"meaning": meaning, "choices": choices or {}, "minimum": minimum}
+    details = {"meaning": meaning, "choices": choices or {}, "minimum": minimum, "maximum": maximum}
     metadata = {**details, "name": name, "metavar": metavar, "recorded": recorded}
     return dataclasses.field(default=default, metadata=metadata)
 
