@@ -9,6 +9,7 @@ from typing import Mapping, Sequence
 from fairseq import options
 from fairseq.data import Dictionary
 
+from zp_dc_fairseq.host.subword_sides import check_sides
 from zp_dc_fairseq.host.vocabulary import check_subwords, load_dictionary
 from zp_dc_fairseq.text.subwords import Words
 
@@ -31,6 +32,7 @@ def binarize(
 
     loaded = {path: _load(path, subwords, counts) for path in dict.fromkeys(dictionaries)}
     sides = [loaded[path] for path in dictionaries]
+    check_sides(subwords, sides, languages)
     arguments = ["-s", languages[0], "-t", languages[1], f"--destdir={out}", f"--workers={workers}"]
     for flag, dictionary in zip(("srcdict", "tgtdict"), sides):
         save_dictionary(dictionary, pieces / flag)

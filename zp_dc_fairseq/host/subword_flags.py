@@ -10,6 +10,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.data_folder import DataFolder
 from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.settings import SUBWORD_KINDS, HostSettings
+from zp_dc_fairseq.host.subword_sides import check_sides
 from zp_dc_fairseq.text import subwords
 from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, Words
 
@@ -51,6 +52,12 @@ def find_subwords(flags: HostSettings, data: DataFolder, record: Record) -> tupl
 
     With none of them, the text is in plain words.
     """
+    models = _find(flags, data, record)
+    check_sides(models, data.dictionaries, data.languages)
+    return models
+
+
+def _find(flags: HostSettings, data: DataFolder, record: Record) -> tuple[Words, Words]:
     if flags.bpe and flags.bpe not in SUBWORD_KINDS:
         raise UserError(f"--bpe {flags.bpe} is not supported. Use sentencepiece or subword_nmt.")
     # A subword model's flag says which kind it is.
