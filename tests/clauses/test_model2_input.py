@@ -1,6 +1,8 @@
 import shutil
+from dataclasses import replace
 
 import pytest
+import torch
 from fairseq.data import Dictionary
 from hypothesis import given
 from hypothesis import strategies as st
@@ -12,6 +14,7 @@ from zp_dc_fairseq.clauses.merging.model2 import model2_limit
 from zp_dc_fairseq.decoding.pieces import cut_to_fit
 from zp_dc_fairseq.decoding.settings import sentence_limit
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.host.data_folder import load_split
 from zp_dc_fairseq.host.datasets import ids_of
 from zp_dc_fairseq.host.vocabulary import Vocabulary
 from zp_dc_fairseq.text.subwords import Words
@@ -115,6 +118,20 @@ def test_caches_follow_what_they_depend_on(data, model1, tmp_path):
     assert counts("--dc-beam 2") == [1, 3]
     assert counts(model=f"{model1}:{model1}") == [1, 4]
     assert counts(split="test") == [2, 5]
+
+
+def test_int8_drafts_stay_with_the_engine_that_made_them(data, model1, tmp_path):
+    flags = ["--dc-precision", "int8", "--dc-cache-dir", tmp_path]
+    task, _ = load(data, model1, flags)
+    load(data, model1, flags, "--dc-require-cache --dc-engine lean")
+    with pytest.raises(UserError, match="has no drafts"):
+        load(data, model1, flags, "--dc-require-cache --dc-engine ctranslate2")
+    # There `auto` is CTranslate2. Looking for a cache does not touch the device.
+    drafter = task.setup.drafter
+    drafter.runtime = replace(drafter.runtime, device=torch.device("cuda"))
+    part = load_split(task, data, "valid", combine=False)[1][0]
+    with pytest.raises(UserError, match="has no drafts"):
+        drafter.drafts(part, 1).table(must_exist=True)
 
 
 def test_training_skips_and_counts_what_is_too_long(data, model1, tmp_path, caplog):

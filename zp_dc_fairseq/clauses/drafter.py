@@ -17,6 +17,7 @@ from zp_dc_fairseq.clauses.layout import Layout
 from zp_dc_fairseq.clauses.model1 import Model1
 from zp_dc_fairseq.clauses.parsers import build_parser
 from zp_dc_fairseq.clauses.settings import Settings
+from zp_dc_fairseq.decoding.lean.linear import has_int8_kernel
 from zp_dc_fairseq.decoding.runtime import Runtime
 from zp_dc_fairseq.host.codec import Codec
 from zp_dc_fairseq.host.data_folder import DataFolder
@@ -75,12 +76,22 @@ class Drafter:
         torch.cuda.empty_cache()
 
     def _cache_keys(self, ranks: int) -> list[list[object]]:
-        """Float engines share their drafts, on any device. Format 1 kept each one's apart."""
-        precision = self.runtime.precision
-        engines = ["fairseq", "ctranslate2"] if precision == "float" else [self.runtime.engine]
+        """New drafts go under the first."""
         beam, symbols = max(self.settings.beam, ranks), self.codec.target.symbols
         return [
-            [self.model1.file_digest, symbols, [beam, engine, precision], half]
-            for engine in engines
+            [self.model1.file_digest, symbols, [beam, engine, self.runtime.precision], half]
+            for engine in _equal_engines(self.runtime)
             for half in (False, True)
         ]
+
+
+def _equal_engines(runtime: Runtime) -> list[str]:
+    """The names in cache keys of the engines whose drafts are those of this runtime's."""
+    if runtime.precision == "float":
+        return ["fairseq", "ctranslate2"]  # format 1 kept each one's apart
+    if runtime.engine == "lean":
+        return ["lean", "auto"]
+    # Where the lean engine has int8, the model decides what `auto` is, and the key has the model.
+    if runtime.engine == "auto":
+        return ["auto", "lean"] if has_int8_kernel(runtime.device) else ["ctranslate2"]
+    return [runtime.engine]
