@@ -1,4 +1,5 @@
 import json
+import resource
 import shutil
 import subprocess
 import sys
@@ -7,8 +8,12 @@ import pytest
 from fairseq.models.transformer import TransformerModel
 
 import zp_dc_fairseq
-from tests.commands import USER_DIR, refused, run
+from tests.commands import ROOT, USER_DIR, refused, run
 from tests.toys import DC, ZP, read
+from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.translation.loading import read_system
+
+STORED = ROOT / "tests/stored/v1/export"
 
 
 @pytest.mark.parametrize("name, lang, task", [("augmented", "ja", ZP), ("model2", "en", DC)])
@@ -64,3 +69,43 @@ def test_search_settings_travel_and_a_newer_folder_is_refused(data, augmented, t
     (tmp_path / "zp_dc_export.json").write_text(json.dumps({**manifest, "format": 2}))
     assert "upgrade" in refused("zp-dc translate", tmp_path)
     assert "--path" in refused("zp-dc translate", data)
+
+
+def test_a_limit_of_200_tokens_holds_if_it_is_given(data, augmented, tmp_path):
+    def limit(folder, path=None, **given):
+        return read_system(str(folder), path, given).search.limit(400)
+
+    assert (limit(data, str(augmented)), limit(data, str(augmented), max_len_b=200)) == (800, 200)
+    for name, flags in (("plain", ""), ("limited", "--max-len-b 200")):
+        run("zp-dc export", flags, [data, "--path", augmented, "--out", tmp_path / name])
+    assert (limit(tmp_path / "plain"), limit(tmp_path / "limited")) == (800, 200)
+    assert limit(tmp_path / "plain", max_len_b=200) == 200
+
+
+@pytest.mark.parametrize(
+    "old, new, message",
+    [
+        ('size": 0', 'size": 0,', r"export.json, line 1\d: not valid JSON"),
+        ('"model.pt"', "", '"models" must list'),
+        ('"model.pt"', '"gone.pt"', "names the model gone.pt"),
+        ('"lenpen"', '"len-pen"', 'lacks "lenpen"'),
+        ('"lenpen": 1.0', '"lenpen": NaN', 'export.json: "lenpen" is nan'),
+        ('"beam": 5', '"beam": "5"', '"beam" is .5.; give a value of type int'),
+    ],
+)
+def test_a_broken_manifest_is_named_with_its_fault(tmp_path, old, new, message):
+    folder = shutil.copytree(STORED, tmp_path / "export")
+    manifest = folder / "zp_dc_export.json"
+    manifest.write_text(manifest.read_text().replace(old, new))
+    with pytest.raises(UserError, match=message):
+        zp_dc_fairseq.load(folder)
+
+
+def test_a_disk_that_fills_up_leaves_a_message_and_no_folder(tmp_path):
+    def limit_files():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
+
+    command = ["zp-dc", "export", STORED, "--out", tmp_path / "out"]
+    done = subprocess.run(command, preexec_fn=limit_files, capture_output=True, text=True)
+    assert done.returncode == 1 and "Traceback" not in done.stderr
+    assert "Free some space" in done.stderr and not list(tmp_path.iterdir())

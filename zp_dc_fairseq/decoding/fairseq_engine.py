@@ -39,7 +39,7 @@ class FairseqEngine:
                     model.set_beam_size(1)
 
     def _generator(self, search: Search) -> FairseqGenerator:
-        flags = Namespace(**{**vars(search), **search.fairseq_flags})
+        flags = Namespace(**{**vars(search), **search.fairseq_values(), **search.fairseq_flags})
         return TranslationTask.build_generator(
             self._ensemble.task, self._ensemble.models, flags, **search.generator_options
         )

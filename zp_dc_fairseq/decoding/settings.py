@@ -6,7 +6,7 @@ import math
 from dataclasses import dataclass, field
 from typing import Callable, Mapping
 
-from zp_dc_fairseq.settings import setting
+from zp_dc_fairseq.settings import Values, as_flag, declared, setting
 
 OutputLimit = Callable[[int], int]
 """The most tokens that a source of this length may give."""
@@ -18,7 +18,10 @@ _ENGINES = {
     "ctranslate2": "CTranslate2, converted on first use",
 }
 _PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
-_FAIRSEQ_LIMIT = 200
+FAIRSEQ_LIMIT = 200
+"""The default of fairseq's --max-len-b."""
+_MAX_LENPEN = 100
+"""Past it, a length to that power overflows."""
 # The flags of fairseq-generate that only its own search serves, at the values that turn them off
 _FAIRSEQ_ONLY = {
     "sampling": False,
@@ -55,7 +58,7 @@ class EngineSettings:
 
 def sentence_limit(length: int) -> int:
     """fairseq's 200 tokens, and more for a source whose translation that would cut short."""
-    return max(_FAIRSEQ_LIMIT, 2 * round_up(length, 50))
+    return max(FAIRSEQ_LIMIT, 2 * round_up(length, 50))
 
 
 def round_up(number: int, step: int) -> int:
@@ -65,12 +68,17 @@ def round_up(number: int, step: int) -> int:
 @dataclass(frozen=True)
 class Search:
     beam: int = setting(5, "the beam's width", minimum=1)
-    lenpen: float = setting(1.0, "length penalty: above 1 favours longer translations")
+    lenpen: float = setting(
+        1.0,
+        "length penalty: above 1 favours longer translations",
+        minimum=-_MAX_LENPEN,
+        maximum=_MAX_LENPEN,
+    )
     max_len_a: float = setting(
         0.0, "an output has at most A * source length + B tokens", minimum=0, metavar="A"
     )
-    max_len_b: int = setting(
-        _FAIRSEQ_LIMIT, "unless you set A or B, a long source gets more", minimum=0, metavar="B"
+    max_len_b: int | None = setting(
+        None, "by default 200, and more for a long source unless you set A", minimum=0, metavar="B"
     )
     no_repeat_ngram_size: int = setting(0, "repeat no n-gram of this size; 0 is off", minimum=0)
     nbest: int = 1
@@ -87,6 +95,11 @@ class Search:
         names = "beam lenpen max_len_a max_len_b no_repeat_ngram_size nbest min_len".split()
         values = {name: getattr(flags, name, None) for name in (*names, *_FAIRSEQ_ONLY)}
         given = {name: value for name, value in values.items() if value is not None}
+        if given.get("max_len_b") == FAIRSEQ_LIMIT:  # fairseq fills it in if the user does not
+            del given["max_len_b"]
+        for one in declared(cls):
+            if one.type is float and one.field in given:
+                one.check(given[one.field], as_flag(one))
         fairseq_flags = {
             name: given[name]
             for name, off in _FAIRSEQ_ONLY.items()
@@ -103,10 +116,19 @@ class Search:
 
     @property
     def has_users_limit(self) -> bool:
-        return (self.max_len_a, self.max_len_b) != (0, _FAIRSEQ_LIMIT)
+        return self.max_len_a != 0 or self.max_len_b is not None
+
+    def fairseq_values(self) -> Values:
+        """Its settings as fairseq's `generation` config takes them."""
+        values = {one.field: getattr(self, one.field) for one in declared(Search)}
+        return {**values, "max_len_b": self._extra_tokens}
+
+    @property
+    def _extra_tokens(self) -> int:
+        return FAIRSEQ_LIMIT if self.max_len_b is None else self.max_len_b
 
     def limit(self, length: int) -> int:
         """The most tokens, the end-of-sentence symbol apart, for a source of this length."""
         if self.has_users_limit:
-            return int(self.max_len_a * (length + 1) + self.max_len_b)
+            return int(self.max_len_a * (length + 1) + self._extra_tokens)
         return self.default_limit(length)

@@ -83,9 +83,15 @@ def _part(path: str | Path, sweep: bool) -> Iterator[Path]:
             _sweep(final.parent)
         try:
             yield part
-        except OSError as error:
-            if _is_about(error, part):
-                raise _cannot_write(path, error) from None
+        except (UserError, BrokenPipeError):
+            raise
+        except Exception as error:
+            # torch and others report a full disk in their own ways, so ask the disk.
+            cause = (
+                error if isinstance(error, OSError) and _is_about(error, part) else _no_room(part)
+            )
+            if cause:
+                raise _cannot_write(path, cause) from None
             raise
         with writing(path):
             os.replace(part, final)
@@ -116,22 +122,20 @@ def _is_about(error: OSError, part: Path) -> bool:
     names = [name for name in (error.filename, error.filename2) if isinstance(name, (str, Path))]
     inside = [part in (Path(name), *Path(name).parents) for name in names]
     if error.errno in _NO_ROOM:
-        # A failed write() names no file: it may have been to standard output, on another disk.
-        return any(inside) if names else _is_full(part)
+        return any(inside)
     # A failed copy names both its files, and may be the fault of its input.
     return bool(names) and all(inside)
 
 
-def _is_full(part: Path) -> bool:
-    """Whether the part, which is about to be discarded, cannot grow."""
-    files = [file for file in (part, *part.rglob("*")) if file.is_file()]
-    largest = max(files, key=os.path.getsize, default=part / "probe")
+def _no_room(part: Path) -> OSError | None:
+    """The failure of the part, which is about to be discarded, to grow; None if it has room."""
     try:
-        with open(largest, "ab") as file:
+        files = [file for file in (part, *part.rglob("*")) if file.is_file()]
+        with open(max(files, key=os.path.getsize, default=part / "probe"), "ab") as file:
             file.write(os.urandom(_PROBE_BYTES))
-    except OSError:
-        return True
-    return False
+    except OSError as error:
+        return error if error.errno in _NO_ROOM else None
+    return None
 
 
 def _cannot_write(path: str | Path, error: OSError) -> UserError:

@@ -18,7 +18,7 @@ from zp_dc_fairseq.host.data_folder import DataFolder
 from zp_dc_fairseq.host.loading import load_ensemble
 from zp_dc_fairseq.host.settings import HostSettings
 from zp_dc_fairseq.settings import Spelling, Values, as_flag, declared, resolve
-from zp_dc_fairseq.translation.manifest import Manifest
+from zp_dc_fairseq.translation.manifest import Manifest, read_manifest
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.setup import Setup
 from zp_dc_fairseq.zero_pronoun import settings as zp
@@ -49,7 +49,7 @@ def read_system(data: str, path: str | None, given: Values, spelling: Spelling =
     checkpoint is a UserError.
     """
     folder = Path(data.split(":")[0])
-    manifest = Manifest(split_paths(path), {}) if path else Manifest.read(folder)
+    manifest = Manifest(split_paths(path), {}) if path else read_manifest(folder)
     paths = manifest.models if path else [str(folder / name) for name in manifest.models]
     host = host_settings(given, spelling)
     checkpoints = [read_checkpoint(file) for file in paths]
@@ -74,20 +74,22 @@ def host_settings(given: Values, spelling: Spelling = as_flag) -> HostSettings:
 def make_setup(
     task: str,
     folder: Path,
-    checkpoint: Checkpoint,
+    checkpoint: Checkpoint | None,
     host: HostSettings,
     given: Values,
     spelling: Spelling = as_flag,
 ) -> Setup:
     """With the checkpoint's languages, unless `host` names them or the folder has others."""
     source, target = host.source_lang, host.target_lang
-    trained = checkpoint.languages(folder)
+    trained = checkpoint.languages(folder) if checkpoint else None
     if trained and all((folder / f"dict.{language}.txt").is_file() for language in trained):
         source, target = source or trained[0], target or trained[1]
     data = DataFolder.open(folder, source, target)
     tokenizer = tokenizer_flags(host.tokenizer, data.languages) if host.tokenizer else None
-    left_pad = getattr(checkpoint.config.task, "left_pad_source", True) not in (False, "False")
-    return Setup(task, data, replace(host, left_pad_source=left_pad), given, tokenizer, spelling)
+    if checkpoint:
+        left_pad = getattr(checkpoint.config.task, "left_pad_source", True)
+        host = replace(host, left_pad_source=left_pad not in (False, "False"))
+    return Setup(task, data, host, given, tokenizer, spelling)
 
 
 def _check_applicable(given: Values, divides: bool, spelling: Spelling) -> None:

@@ -7,14 +7,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.decoding.settings import FAIRSEQ_LIMIT, Search
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.settings import Values, declared
+from zp_dc_fairseq.settings import Value, Values, declared
 from zp_dc_fairseq.storage.versions import check_version
+from zp_dc_fairseq.text.json_values import JsonValue, parse_json
+from zp_dc_fairseq.text.lines import read_lines
 
 NAME = "zp_dc_export.json"
 FORMAT = 1
-_KEYS = {one.field: one.field.replace("_", "-") for one in declared(Search)}
+_SETTINGS = {one.field.replace("_", "-"): one for one in declared(Search)}
+_LIMIT_IS_SET = "max-len-b-is-set"
+"""Without it, a `max-len-b` of 200 is only fairseq's default."""
+_ADVICE = "Correct it, or export the model again."
 
 
 @dataclass(frozen=True)
@@ -23,23 +28,49 @@ class Manifest:
     """File names in the folder."""
     search: Values
 
-    def write(self, folder: Path) -> None:
-        search = {key: self.search[field] for field, key in _KEYS.items()}
-        content = {"format": FORMAT, "models": self.models, "search": search}
-        (folder / NAME).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
 
-    @classmethod
-    def read(cls, folder: Path) -> Manifest:
-        if not (folder / NAME).exists() and (folder / "export" / NAME).exists():
+def write_manifest(folder: Path, models: Sequence[str], search: Search) -> None:
+    values = search.fairseq_values()
+    written = {key: values[one.field] for key, one in _SETTINGS.items()}
+    if search.max_len_b == FAIRSEQ_LIMIT:
+        written[_LIMIT_IS_SET] = True
+    content = {"format": FORMAT, "models": models, "search": written}
+    (folder / NAME).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+
+
+def read_manifest(folder: Path) -> Manifest:
+    path = folder / NAME
+    if not path.exists():
+        if (folder / "export" / NAME).exists():
             raise UserError(f"{folder} is not an export, but {folder / 'export'} is. Name that.")
-        try:
-            content = json.loads((folder / NAME).read_bytes())
-            check_version(folder, content["format"], FORMAT)
-            # Only these: a folder from elsewhere must not be able to pass --user-dir.
-            search = {field: content["search"][key] for field, key in _KEYS.items()}
-            return cls([str(name) for name in content["models"]], search)
-        except (OSError, ValueError, LookupError, TypeError):
-            raise UserError(
-                f"{folder} is not a folder that zp-dc export wrote. For a data folder, name the "
-                "checkpoint with --path (path= in Python)."
-            ) from None
+        raise UserError(
+            f"{folder} is not a folder that zp-dc export wrote. For a data folder, name the "
+            "checkpoint with --path (path= in Python)."
+        )
+    content = parse_json("\n".join(read_lines(path)), str(path), 1, _ADVICE)
+    check_version(path, _entry(path, content, "format"), FORMAT)
+    models = _entry(path, content, "models")
+    if not (isinstance(models, list) and models):
+        raise UserError(f'{path}: "models" must list the checkpoints\' file names. {_ADVICE}')
+    for name in models:
+        if not (folder / str(name)).is_file():
+            raise UserError(f"{path} names the model {name}, which is not in the folder. {_ADVICE}")
+    return Manifest(list(map(str, models)), _search(path, _entry(path, content, "search")))
+
+
+def _search(path: Path, written: JsonValue) -> Values:
+    """Only its settings: a folder from elsewhere must not be able to pass --user-dir."""
+    search: dict[str, Value] = {}
+    for key, one in _SETTINGS.items():
+        value = search[one.field] = _entry(path, written, key)
+        if value is not None:
+            one.check(value, f'{path}: "{key}"')
+    if search["max_len_b"] == FAIRSEQ_LIMIT and not written.get(_LIMIT_IS_SET):
+        search["max_len_b"] = None
+    return search
+
+
+def _entry(path: Path, entries: JsonValue, key: str) -> JsonValue:
+    if not isinstance(entries, dict) or key not in entries:
+        raise UserError(f'{path} lacks "{key}". {_ADVICE}')
+    return entries[key]

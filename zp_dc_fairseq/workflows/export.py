@@ -18,10 +18,10 @@ from zp_dc_fairseq.host.checkpoints import Checkpoint, plain_config, read_checkp
 from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.subword_flags import hub_flags, write_vocabularies
 from zp_dc_fairseq.host.types import FairseqState
-from zp_dc_fairseq.settings import Values, declared
+from zp_dc_fairseq.settings import Values
 from zp_dc_fairseq.storage.atomic import atomic_folder
 from zp_dc_fairseq.translation.loading import read_system
-from zp_dc_fairseq.translation.manifest import Manifest
+from zp_dc_fairseq.translation.manifest import write_manifest
 from zp_dc_fairseq.translation.setup import Setup
 
 PARSER_FOLDER, RESOLVER_FOLDER = "parser", "resolver"
@@ -53,8 +53,7 @@ def export(
         if setup.resolver_folder:
             shutil.copytree(setup.resolver_folder, folder / RESOLVER_FOLDER)
             record = replace(record, settings={**record.settings, "resolver": RESOLVER_FOLDER})
-        search = {one.field: getattr(system.search, one.field) for one in declared(Search)}
-        config = _default_config(setup, record, search)
+        config = _default_config(setup, record, system.search.fairseq_values())
         if setup.has_model2:
             model1 = setup.drafter.model1
             model1.decoder.engine(Search())
@@ -65,7 +64,7 @@ def export(
         # A sentence-level model is a stock one, and says so: it then loads without the plugin.
         task = setup.task if setup.divides or setup.needs_its_task else "translation"
         names = _write_models(system.checkpoints, folder, "model", config, record, task)
-        Manifest(names, search).write(folder)
+        write_manifest(folder, names, system.search)
 
 
 def _write_parser_model(setup: Setup, folder: Path, wanted: bool) -> str | None:
