@@ -225,3 +225,26 @@ def test_a_folder_of_another_language_is_refused_by_english_parsers(data, model1
     command = "zp-dc translate --merge concat --parser rules -t ja", folder, "--path", model1
     assert "de, is not English" in refused(*command, "-s de")
     run(*command, "-s src")
+
+
+@pytest.mark.parametrize("lenpen", ["nan", "inf", "1000"])
+def test_a_length_penalty_that_cannot_rank_is_refused(data, stock, lenpen):
+    for command in (["zp-dc", "translate"], ["fairseq-generate", *ZP]):
+        assert "--lenpen is" in refused(command, data, "--lenpen", lenpen, "--path", stock)
+
+
+def test_a_folder_without_a_validation_split(data, model1, tmp_path):
+    folder = shutil.copytree(data, tmp_path / "data", ignore=shutil.ignore_patterns("valid*"))
+    for task in (ZP, "-s ja -t en"):
+        assert "--disable-validation" in refused(*train_command(folder, tmp_path, 1, task))
+    assert train(folder, tmp_path, 1, ZP, "--disable-validation").exists()
+    draft = "zp-dc draft --parser rules", folder, "--cache-dir", tmp_path / "c", "--model1", model1
+    assert "--subsets" in refused(*draft) and not (tmp_path / "c").exists()
+
+
+def test_parses_made_without_model_1_serve_its_drafts(data, model1, tmp_path):
+    draft = "zp-dc draft -s en -t ja --parser rules --subsets valid", data, "--cache-dir", tmp_path
+    run(*draft, "--parse-only")
+    parses = list(tmp_path.glob("parses-*.rows"))
+    run(*draft, "--model1", model1)
+    assert len(parses) == 1 and list(tmp_path.glob("parses-*.rows")) == parses

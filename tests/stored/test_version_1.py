@@ -4,10 +4,12 @@ import shutil
 from pathlib import Path
 
 import zp_dc_fairseq
-from tests.commands import run
-from tests.toys import DC, log_of, read, train, weights
+from tests.commands import refused, run
+from tests.toys import DC, log_of, read, train, train_command, weights
 from zp_dc_fairseq.evaluation.traces import read_traces
+from zp_dc_fairseq.host.checkpoints import read_checkpoint
 from zp_dc_fairseq.storage.table import Table
+from zp_dc_fairseq.translation.loading import read_system
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 FOLDER = Path(__file__).with_name("v1")
@@ -64,3 +66,24 @@ def test_its_drafts_are_found_whichever_float_engine_made_them(tmp_path):
     flags = "--dc-engine auto --dc-require-cache --dc-cache-dir", cache
     assert len(run("fairseq-generate", data, DC, *flags, "--path", data / "model.pt").column()) == 2
     assert len(list(cache.glob("*.rows"))) == 2
+
+
+def test_its_model_2_resumes_on_the_drafts_that_it_has(tmp_path):
+    cache = shutil.copytree(FOLDER / "drafts/cache", tmp_path / "cache")
+    data = shutil.copytree(FOLDER / "export", tmp_path / "data")
+    for file in (FOLDER / "drafts/data").iterdir():
+        for split in ("train", "valid"):
+            shutil.copy(file, data / file.name.replace("test", split))
+    flags = (
+        "--dc-parser rules --dc-nbest 1 --encoder-embed-dim 16 --encoder-ffn-embed-dim 16",
+        ["--dc-model1", data / "model1.pt", "--dc-require-cache", "--dc-cache-dir", cache],
+    )
+    assert f"no drafts of {data}/valid" in refused(*train_command(data, tmp_path, 1, DC, *flags))
+    resume = ["--restore-file", data / "model.pt", "--reset-optimizer"]  # an export has none
+    resumed = train(data, tmp_path, 1, DC, *flags, resume)
+    assert "valid_loss" in log_of(resumed) and len(list(cache.glob("*.rows"))) == 2
+    assert read_checkpoint(str(resumed)).record.settings["split_version"] == 1
+
+
+def test_the_output_limit_that_its_export_stores_is_not_set():
+    assert read_system(str(FOLDER / "export"), None, {}).search.limit(400) == 800

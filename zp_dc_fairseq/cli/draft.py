@@ -38,6 +38,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--shard-id", type=int, default=0, metavar="N", help="this job's number, counted from 0"
     )
+    parser.add_argument(
+        "--parse-only",
+        action="store_true",
+        help="fill only the parse cache, which needs no model 1",
+    )
     groups = {"settings": declared(Settings, EngineSettings), "your setup": declared(HostSettings)}
     flags.add_settings(
         parser, groups, without=("merge", "min_length", "init", "hide", "require_cache")
@@ -46,9 +51,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     given = flags.given_settings(args)
-    if "model1" not in given:
+    if "model1" not in given and not args.parse_only:
         raise UserError("Name model 1's checkpoint with --model1.")
     mend_host()
     from zp_dc_fairseq.workflows.draft import draft
 
-    draft(args.data, args.subsets.split(","), given, args.num_shards, args.shard_id)
+    draft(
+        args.data, args.subsets.split(","), given, args.num_shards, args.shard_id, args.parse_only
+    )

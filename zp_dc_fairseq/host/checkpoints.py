@@ -20,7 +20,7 @@ from fairseq.models.nat import FairseqNATModel
 from omegaconf import OmegaConf
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.data_folder import DataFolder
+from zp_dc_fairseq.host.data_folder import NO_VALIDATION, DataFolder
 from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.types import FairseqConfig, FairseqModel, FairseqState, FairseqTask
 
@@ -137,7 +137,7 @@ def plain_config(group: FairseqConfig) -> FairseqState:
 
 
 def explain(error: BaseException | None) -> str | None:
-    """The mistake behind one of fairseq's own failures to load a checkpoint, if we know it."""
+    """The mistake behind one of fairseq's own failures to load a file, if we know it."""
     mark = re.search(rf"Unexpected key.*{TASK_MARK}(\w+)", str(error))
     if mark:
         return f"The checkpoint needs --task {mark[1]}, and in training the settings that it had."
@@ -146,6 +146,8 @@ def explain(error: BaseException | None) -> str | None:
             "The checkpoint's optimiser has other parameters, as when fairseq 0.12.2 saved it and "
             "another version resumes it. Add --reset-optimizer."
         )
+    if str(error).startswith("Dataset not found: valid"):
+        return f"{error}. {NO_VALIDATION}"
     missing = re.fullmatch("Model file not found: (.*)", str(error))
     return f"Cannot find the checkpoint {missing[1]}. Check the path." if missing else None
 

@@ -16,6 +16,8 @@ from zp_dc_fairseq.host.datasets import Part, parts_of
 from zp_dc_fairseq.host.types import FairseqConfig, FairseqDataset, FairseqDictionary, FairseqTask
 from zp_dc_fairseq.host.vocabulary import load_dictionary
 
+CHECK_SPLIT = "Check the split's name, and -s and -t."
+NO_VALIDATION = f"{CHECK_SPLIT} To train without validation, add --disable-validation."
 _PADDING_SYMBOL = "madeupword"
 
 
@@ -87,7 +89,7 @@ class DataFolder:
 
 
 def load_split(
-    task: FairseqTask, folder: Path, split: str, combine: bool
+    task: FairseqTask, folder: Path, split: str, combine: bool, advice: str = CHECK_SPLIT
 ) -> tuple[FairseqDataset, list[Part]]:
     """A split of `folder` as fairseq's own task loads it with `task`'s flags, and its parts."""
     config: FairseqConfig = copy.deepcopy(task.cfg)
@@ -98,7 +100,7 @@ def load_split(
     try:
         stock.load_dataset(split, combine=combine)
     except FileNotFoundError as error:
-        raise UserError(f"{error}. Check the split's name, and -s and -t.") from None
+        raise UserError(f"{error}. {advice}") from None
     return stock.datasets[split], parts_of(stock.datasets[split], folder, split, config)
 
 

@@ -28,9 +28,28 @@ _KNOWS_TARGETS, _READS_SOURCES = 0.9, 0.2
 
 
 def check_on_validation_pairs(name: str, model: FairseqModel, data: DataFolder) -> None:
-    """Refuse the model on clear evidence. Without validation pairs there is none."""
+    """`check_on_pairs` with the folder's own. Without validation pairs there is no evidence."""
+    try:
+        part = load_split(data.stock_task(), data.path, "valid", combine=False)[1][0]
+    except UserError:
+        return
+    if part.target is not None:
+        pairs = [(ids_of(part.source[i]), ids_of(part.target[i])) for i in _spread(len(part))]
+        _check(name, model, data, pairs)
+
+
+def check_on_pairs(
+    name: str, model: FairseqModel, data: DataFolder, pairs: Sequence[tuple[Ids, Ids]]
+) -> None:
+    """Refuse the model on clear evidence, from a sample of these sources and targets."""
+    _check(name, model, data, [pairs[i] for i in _spread(len(pairs))])
+
+
+def _check(
+    name: str, model: FairseqModel, data: DataFolder, pairs: Sequence[tuple[Ids, Ids]]
+) -> None:
     task = data.stock_task()
-    sources, targets = _validation_pairs(data, Ensemble([model], task))
+    sources, targets = _usable_pairs(pairs, data, Ensemble([model], task))
     if len({token for target in targets for token in target}) < _MIN_DISTINCT_TOKENS:
         return
     evidence, was_training = _Evidence(Ensemble([model], task), sources, targets), model.training
@@ -44,7 +63,7 @@ def check_on_validation_pairs(name: str, model: FairseqModel, data: DataFolder) 
     if side is not None:
         raise UserError(
             f"{data.dictionary_path(side)}: this is not the dictionary that {name} was trained "
-            f"with. On the folder's validation pairs, the model knows its {data.languages[side]} "
+            f"with. On the validation pairs, the model knows its {data.languages[side]} "
             "tokens no better than others in their place. Use the checkpoint's own data folder, or "
             "binarise with its dictionaries (--srcdict); and check the direction (-s and -t)."
         )
@@ -101,21 +120,21 @@ class _Evidence:
         return 0 if effect > _READS_SOURCES and _mean(self.source_gains) < effect / 4 else None
 
 
-def _validation_pairs(data: DataFolder, ensemble: Ensemble) -> tuple[list[Ids], list[Ids]]:
-    """Spread over the split, the longest source first, as an LSTM wants them."""
-    try:
-        part = load_split(ensemble.task, data.path, "valid", combine=False)[1][0]
-    except UserError:
-        return [], []
-    if part.target is None:
-        return [], []
+def _spread(count: int) -> range:
+    return range(0, count, max(1, count // (2 * _PAIRS)))
+
+
+def _usable_pairs(
+    sample: Sequence[tuple[Ids, Ids]], data: DataFolder, ensemble: Ensemble
+) -> tuple[list[Ids], list[Ids]]:
+    """In each batch the longest source comes first, as an LSTM wants them."""
     longest = min(_MAX_LENGTH, ensemble.max_source, ensemble.max_target)
     sizes = [len(dictionary) for dictionary in data.dictionaries]
-    pairs = []
-    for i in range(0, len(part), max(1, len(part) // (2 * _PAIRS))):
-        pair = ids_of(part.source[i]), ids_of(part.target[i])
-        if all(0 < len(ids) <= longest and max(ids) < size for ids, size in zip(pair, sizes)):
-            pairs.append(pair)
+    pairs = [
+        pair
+        for pair in sample
+        if all(0 < len(ids) <= longest and max(ids) < size for ids, size in zip(pair, sizes))
+    ]
     batches = (pairs[start : start + _BATCH] for start in range(0, _PAIRS, _BATCH))
     ordered = [pair for batch in batches for pair in sorted(batch, key=lambda p: -len(p[0]))]
     return [source for source, _ in ordered], [target for _, target in ordered]

@@ -68,8 +68,6 @@ class ClauseReorderTask(PluginTask):
         }
         if kept:
             self.setup = replace(setup, given={**setup.given, **kept})
-            for split in list(self.datasets):
-                self.load_dataset(split)
 
     def training_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
         return self._model2_pairs(stock, parts, self.setup.clauses.nbest, self.setup.clauses.hide)

@@ -81,4 +81,6 @@ def check_starting_point(
         ):
             check_on_validation_pairs(path, checkpoint.build(data.stock_task()), data)
         del checkpoint
+    if is_ours:
+        task.start_training(validates=not trainer.cfg.dataset.disable_validation)
     return original(trainer, path, *args, **kwargs)

@@ -18,7 +18,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host import checkpoints
 from zp_dc_fairseq.host.architecture import silent_difference
 from zp_dc_fairseq.host.bleu import DevBleu
-from zp_dc_fairseq.host.data_folder import DataFolder, load_split
+from zp_dc_fairseq.host.data_folder import CHECK_SPLIT, NO_VALIDATION, DataFolder, load_split
 from zp_dc_fairseq.host.datasets import EveryLine, Part
 from zp_dc_fairseq.host.ensemble import Ensemble
 from zp_dc_fairseq.host.foreign import check_on_validation_pairs
@@ -58,6 +58,8 @@ class PluginTask(TranslationTask):
         self.setup = read_setup(cfg, self.NAME, self.PREFIX, self.SETTINGS, data)
         self._typed: RunningText | None = None
         """What fairseq-interactive has read so far."""
+        self._postponed: dict[str, bool] | None = None
+        """The validation splits that wait for `start_training`, each with its `combine`."""
 
     @classmethod
     def setup_task(cls, cfg: FairseqConfig, **kwargs: FairseqArgument) -> FairseqTask:
@@ -94,6 +96,7 @@ class PluginTask(TranslationTask):
         if not from_checkpoint:
             self._fit_positions(model)
             self.prepare_for_training(model)
+            self._postponed = {}
         elif not record.symbols:
             model.register_load_state_dict_post_hook(
                 lambda *_: check_on_validation_pairs("the checkpoint", model, data)
@@ -143,8 +146,12 @@ class PluginTask(TranslationTask):
         # Only fairseq-generate and fairseq-validate pass `task_cfg`, and only the second an epoch.
         evaluates, generates = "task_cfg" in kwargs, "task_cfg" in kwargs and epoch is None
         folders, is_train = utils.split_paths(self.cfg.data), split == self.cfg.train_subset
+        if self._postponed is not None and not (is_train or evaluates):
+            self._postponed[split] = combine
+            return
         folder = folders[((epoch or 1) - 1) % len(folders) if is_train else 0]
-        stock, parts = load_split(self, Path(folder), split, combine)
+        advice = CHECK_SPLIT if is_train or evaluates else NO_VALIDATION
+        stock, parts = load_split(self, Path(folder), split, combine, advice)
         if is_train and not evaluates:
             dataset = self.training_set(stock, parts)
         elif generates and not self.cfg.score_reference:
@@ -154,6 +161,21 @@ class PluginTask(TranslationTask):
         if generates:
             dataset.shard = self._shard(len(stock))
         self.datasets[split] = dataset
+
+    def start_training(self, validates: bool) -> None:
+        """Load the validation splits, now that any checkpoint has had its say in the settings.
+
+        fairseq asks for them before it reads the checkpoint, and 0.12.2 even if it never validates.
+        """
+        postponed, self._postponed = self._postponed or {}, None
+        if validates:
+            for split, combine in postponed.items():
+                self.load_dataset(split, epoch=1, combine=combine)
+
+    def dataset(self, split: str) -> FairseqDataset:
+        if split in (self._postponed or {}):  # a caller other than fairseq-train
+            self.start_training(validates=True)
+        return super().dataset(split)
 
     def training_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
         raise NotImplementedError
