@@ -262,7 +262,7 @@ def test_punctuation_in_every_row_is_no_separator(save):
 def test_joined_tables(save):
     named = "ja\ten\n" + table("{ja}\t{en}")
     assert texts(save(named + "\ufeff" + named)) == PAIRS + PAIRS
-    with pytest.raises(UserError, match="by pair 3000 the languages have swapped"):
+    with pytest.raises(UserError, match="line 2501: the languages have swapped"):
         texts(save(table("{ja}\t{en}", MANY) + table("{en}\t{ja}", MANY)))
 
 
@@ -438,3 +438,133 @@ def test_a_japanese_name_for_the_document_column(tmp_path):
     (tmp_path / "talk.csv").write_text("\n".join(rows), encoding="utf-8")
     pairs = read_corpus(tmp_path / "talk.csv", "ja", "en")
     assert [pair.document for pair in pairs] == ["a", "a", "b"]
+
+
+def saved_as(save, layout, pairs):
+    if layout == "files":
+        save(table("{ja}", pairs), "c.ja")
+        return save(table("{en}", pairs), "c.en").with_suffix("")
+    turns = [{"no": n, "ja_sentence": ja, "en_sentence": en} for n, (ja, en) in enumerate(pairs)]
+    contents = {
+        "tsv": table("{ja}\t{en}", pairs),
+        "jsonl": json_lines({"source": ja, "target": en} for ja, en in pairs),
+        "bsd": json.dumps([{"id": "a", "conversation": turns}]),
+        "tmx": tmx({"ja": ja, "en": en} for ja, en in pairs),
+    }
+    return save(contents[layout])
+
+
+@pytest.mark.parametrize("layout", ["tsv", "jsonl", "bsd", "tmx", "files"])
+def test_every_row_is_checked_for_swapped_languages(save, caplog, layout):
+    good = MANY[:200]
+    path = saved_as(save, layout, [*good[:50], PAIRS[0][::-1], *good[50:]])
+    with pytest.raises(UserError, match="51: the languages have swapped sides"):
+        texts(path)
+    assert texts(path, skip_broken_rows=True) == good and "left out 1 broken" in caplog.text
+    mixed = [pair[::-1] if n % 20 > 10 else pair for n, pair in enumerate(good)]
+    with pytest.raises(UserError, match="swapped sides.* 90 of 200 rows"):
+        texts(saved_as(save, layout, mixed), skip_broken_rows=True)
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        ("NHK", "NHK (日本放送協会)"),
+        ("目弱王とも。", "He is also written 目弱王 or 眉輪王."),
+        ("USB Type-C を使う。", "Use USB Type-C."),
+        ("3時に行く", "Leaving at three"),
+        ("（笑）", "lol"),
+    ],
+)
+def test_a_row_that_quotes_the_other_language_is_not_swapped(save, pair):
+    assert texts(save(table("{ja}\t{en}", [*PAIRS, pair]))) == [*PAIRS, pair]
+    if pair[0] != "NHK":
+        with pytest.raises(UserError, match="line 5: the languages have swapped"):
+            texts(save(table("{ja}\t{en}", [*PAIRS, pair[::-1]])))
+
+
+@pytest.mark.parametrize(
+    "pairs",
+    [
+        [("NHK", "Japan Broadcasting Corporation"), *PAIRS],
+        [*PAIRS[:2], ("訳文", "English translation"), *PAIRS[2:]],
+        [*PAIRS, ("原文", "Original"), ("英語", "English")],
+    ],
+)
+@pytest.mark.parametrize("pattern", ["{ja}\t{en}", "{en}\t{ja}", "jpn\teng\t{ja}\t{en}"])
+def test_pairs_are_not_taken_for_titles_or_headers(save, pairs, pattern):
+    assert list(read_corpus(save(table(pattern, pairs)), "ja", "en")) == [Pair(*x) for x in pairs]
+
+
+@pytest.mark.parametrize(
+    "first", ["Front\tBack", "訳文\tEnglish translation", "Wi-Fi\tWLAN\nja\ten"]
+)
+def test_a_doubtful_header_or_title_is_named(save, caplog, first):
+    assert texts(save(f"{first}\n" + table("{ja}\t{en}"))) == PAIRS
+    assert f'line 1: left out "{first.split()[0]} |' in caplog.text
+
+
+@pytest.mark.parametrize("before", [0, 8, 20])
+@pytest.mark.parametrize(
+    "header", ["ja\ten", "日本語\t英語", "source\ttarget", "0\t1", "---\t:---:"]
+)
+@pytest.mark.parametrize("top", ["", "Japanese\tEnglish\n"])
+def test_a_header_among_the_pairs_costs_only_itself(save, top, header, before):
+    rows = table("{ja}\t{en}", MANY[:before]) + f"{header}\n" + table("{ja}\t{en}")
+    assert texts(save(top + rows)) == MANY[:before] + PAIRS
+
+
+@pytest.mark.parametrize(
+    "header, pattern",
+    [
+        ("0\t1\n", "{ja}\t{en}"),
+        ("\t0\t1\n", "{n}\t{en}\t{ja}"),
+        ("| 日本語 | English |\n|:--|---|\n", "| {ja} | {en} |"),
+        ("Front | Back\n--- | ---\n", "{ja} | {en}"),
+    ],
+)
+def test_what_pandas_and_markdown_put_above_the_pairs(save, header, pattern):
+    pairs = [("「止まれ」と言った。", '"Stop," he said.'), *PAIRS[:2]]
+    assert texts(save(2 * (header + table(pattern, pairs)))) == 2 * pairs
+
+
+@pytest.mark.parametrize(
+    "date", ["2024-01-1{doc}", "1/1{doc}/24", "2024年1月1{doc}日", "2024011{doc}", "1{doc}-Jan-24"]
+)
+@pytest.mark.parametrize("rest", ["\t{ja}\t{en}", " 00:00:00\t{n}\t{ja}\t{en}"])
+def test_a_date_is_no_document(save, date, rest):
+    path = save(table(date + rest))
+    assert list(read_corpus(path, "ja", "en")) == [Pair(*pair) for pair in PAIRS]
+
+
+@pytest.mark.parametrize("key", ["en", "references"])
+def test_a_list_of_references_is_refused_with_the_flag_that_takes_one(save, key):
+    path = save(json_lines({"id": 7, "ja": ja, key: [en, "Another."]} for ja, en in PAIRS))
+    with pytest.raises(UserError, match=f"line 1: .* several values.* --columns ja,{key}.1"):
+        texts(path)
+    assert texts(path, columns=[f"ja,{key}.1"]) == PAIRS
+    assert texts(save(json_lines({"ja": ja, key: [en]} for ja, en in PAIRS))) == PAIRS
+
+
+def test_omegat_tags_are_not_text(save):
+    unit = {
+        "ja": "<t0/><f1>型</f1>はVec<u8>です。",
+        "en": "<f1>The type</f1> is<br2/>Vec<u8>.<t0/>",
+    }
+    path = save(tmx([{code: escape(text) for code, text in unit.items()}]))
+    assert texts(path) == [("型はVec<u8>です。", "The type is Vec<u8>.")]
+
+
+@pytest.mark.parametrize(
+    "content, message",
+    [
+        ('<?xml version="1.0"?>\n<dataset id="news"><doc/></dataset>', "WMT's XML.* TSV"),
+        ('<refset setid="news">\n<seg id="1">Rain & wind</seg>', "WMT's XML.* TSV"),
+        ('\ufeff<?xml version="1.0"?><!-- mine -->\n<xliff version="1.2"/>', "XLIFF.* TMX"),
+        ('# Mine\r\n#, fuzzy\r\nmsgid "Rain"\r\nmsgstr "雨"\r\n', "PO file.* TMX"),
+        ('<?xml version="1.0"?>\n<resources/>', "is XML .* TMX or TSV"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(save, content, message):
+    with pytest.raises(UserError, match=message):
+        texts(save(content))

@@ -12,10 +12,10 @@ from zp_dc_fairseq.text.corpora.delimited import delimited_table
 from zp_dc_fairseq.text.corpora.file_pair import check_not_one_side, find_member, read_file_pair
 from zp_dc_fairseq.text.corpora.files import CorpusFile, open_corpus_file, uncompressed_name
 from zp_dc_fairseq.text.corpora.json_corpus import read_json
-from zp_dc_fairseq.text.corpora.languages import spot_check
 from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, excerpt, one_line
 from zp_dc_fairseq.text.corpora.table import read_table
 from zp_dc_fairseq.text.corpora.tmx import read_tmx
+from zp_dc_fairseq.text.corpora.unread_formats import START_BYTES, refuse_unread_format
 from zp_dc_fairseq.text.corpora.workbook import read_workbook
 from zp_dc_fairseq.text.lines import name_of, reading
 
@@ -25,7 +25,6 @@ logger = logging.getLogger(__name__)
 
 _XML = re.compile(rb"\W{0,4}<(\?xml|tmx|!DOCTYPE tmx)")
 _JSON = re.compile(r'\s*(\[\s*)?(\{\s*("[^"]*"\s*:|$)|(?<=\[)$)')
-_UNREAD_FORMATS = {b"PAR1": "Parquet", b"\xd0\xcf\x11\xe0": "an old or encrypted Excel file"}
 
 
 def read_corpus(
@@ -43,12 +42,13 @@ def read_corpus(
     each other's context.
 
     `columns` are the values of `--columns`: `[CORPUS=]SOURCE,TARGET[,DOCUMENT[,NUMBER]]`.
-    A table's row with too few or too many cells is refused, unless `skip_broken_rows` lets up to
-    1% of them be named and left out. Anything else that cannot be read raises `UserError`.
+    A row with too few or too many cells, or with swapped languages, is refused, unless
+    `skip_broken_rows` lets up to 1% of them be named and left out. Anything else that cannot be
+    read raises `UserError`.
     """
     name, languages = name_of(path), (source_lang, target_lang)
     wanted = Wanted(languages, _columns_for(path, columns), skip_broken_rows)
-    pairs = spot_check(name, _read(path, wanted, encoding), languages)
+    pairs = _read(path, wanted, encoding)
     first = next(pairs, None)
     if first is None:
         raise UserError(f"{name} holds no sentence pairs. Check that it is the right file.")
@@ -119,7 +119,7 @@ def _read(path: str | Path, wanted: Wanted, encoding: str) -> Iterator[Pair]:
     if str(path) != "-":
         source, target = (find_member(path, code) for code in wanted.languages)
         if source and target:
-            yield from read_file_pair(path, (source, target), wanted.languages, encoding)
+            yield from read_file_pair(path, (source, target), wanted, encoding)
             return
         check_not_one_side(path, wanted.languages)
         if not Path(path).exists() or Path(path).is_dir():
@@ -136,15 +136,12 @@ def _read_file(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
     """A pipe has no suffix, so the first bytes tell the format too."""
     suffix = uncompressed_name(file.name).suffix.lower()
     with file.content() as stream, reading(file.name):
-        start = stream.read(64)
-    if start[:4] in _UNREAD_FORMATS:
-        raise UserError(
-            f"{file.name} is {_UNREAD_FORMATS[start[:4]]}. Save it as TSV, JSON Lines or xlsx."
-        )
+        start = stream.read(START_BYTES)
+    refuse_unread_format(file.name, start)
     if start.startswith(b"PK\x03\x04"):
         return read_workbook(file, wanted)
     if suffix == ".tmx" or _XML.match(start):
-        return read_tmx(file, wanted.languages)
+        return read_tmx(file, wanted)
     first_line = next(filter(str.strip, file.lines()), "")
     if suffix in (".json", ".jsonl", ".ndjson") or _JSON.match(first_line):
         return read_json(file, wanted)

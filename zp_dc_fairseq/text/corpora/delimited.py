@@ -11,8 +11,10 @@ from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora.files import CorpusFile
+from zp_dc_fairseq.text.corpora.header import is_rule
+from zp_dc_fairseq.text.corpora.pairs import Row
 from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE
-from zp_dc_fairseq.text.corpora.table import Row, Table
+from zp_dc_fairseq.text.corpora.table import Table
 from zp_dc_fairseq.text.lines import check_line_ends
 
 _BARS = "|||"
@@ -30,7 +32,8 @@ def delimited_table(file: CorpusFile) -> Table:
     head = list(itertools.islice(filter(str.strip, file.lines()), SAMPLE_SIZE))
     check_line_ends(file.name, head)
     separator = _separator(file.name, head)
-    if separator == _BARS or (separator == "\t" and not _is_quoted(file.lines())):
+    is_markdown = separator == "|" and any(is_rule(line.split("|")) for line in head)
+    if is_markdown or separator == _BARS or (separator == "\t" and not _is_quoted(file.lines())):
         return Table(file.name, functools.partial(_plain_rows, file, separator))
     return Table(file.name, functools.partial(_csv_rows, file, separator))
 

@@ -11,6 +11,15 @@ from zp_dc_fairseq.text.corpora.sentence_columns import URL, Column
 from zp_dc_fairseq.text.documents import sentence_number
 
 _SCORE = re.compile(r"[-+]?\d*[.,]\d+(e[-+]?\d+)?%?|\d+%|-\d+", re.I)
+_YEAR, _MONTH = r"(19|20)\d\d", "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_DAYS = (
+    rf"{_YEAR}[-/.年]\d\d?([-/.月]\d\d?)?[月日]?",
+    rf"{_YEAR}[01]\d[0-3]\d",
+    r"\d\d?([-/.]\d\d?[-/.]\d{2,4}|/\d\d?|月\d\d?日)",
+    rf"(\d\d?[- ])?{_MONTH}[-,. \d]+",
+)
+_DATE = re.compile(rf"({'|'.join(_DAYS)})([ T]\d\d?:\d\d.*)?", re.I)
+_NO_DOCUMENT = _SCORE, _DATE, URL
 
 
 def choose_documents(
@@ -55,7 +64,7 @@ def _holds_documents(
 ) -> bool:
     """Whether each value stands beside one run of different sentences."""
     cells = column.cells
-    unfit = sum(not x or bool(_SCORE.fullmatch(x) or URL.fullmatch(x)) for x in cells)
+    unfit = sum(not x or any(kind.fullmatch(x) for kind in _NO_DOCUMENT) for x in cells)
     if 2 * unfit >= len(cells):
         return False
     repeats = _repeats(column)

@@ -9,6 +9,7 @@ from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora.blocks import are_documents, number_blocks
+from zp_dc_fairseq.text.corpora.broken_rows import sound_pairs
 from zp_dc_fairseq.text.corpora.files import (
     COMPRESSED_SUFFIXES,
     CorpusFile,
@@ -16,7 +17,7 @@ from zp_dc_fairseq.text.corpora.files import (
     uncompressed_name,
 )
 from zp_dc_fairseq.text.corpora.languages import check_languages
-from zp_dc_fairseq.text.corpora.pairs import Pair, one_line
+from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, one_line
 from zp_dc_fairseq.text.corpora.sampling import judge
 from zp_dc_fairseq.text.documents import DocumentId, check_id_count, read_document_ids
 from zp_dc_fairseq.text.lines import check_line_ends, is_regular_file
@@ -43,7 +44,7 @@ def check_not_one_side(path: str | Path, languages: tuple[str, str]) -> None:
 
 
 def read_file_pair(
-    prefix: str | Path, sides: tuple[Path, Path], languages: tuple[str, str], encoding: str
+    prefix: str | Path, sides: tuple[Path, Path], wanted: Wanted, encoding: str
 ) -> Iterator[Pair]:
     """Yield line n of each side as a pair. Sides of unequal length are refused before any."""
     name = str(prefix)
@@ -54,16 +55,18 @@ def read_file_pair(
                 return map(Pair, map(one_line, source.lines()), map(one_line, target.lines()))
 
             filled, length = _filled_lines(source, target)
-            judge(read, lambda sample: check_languages(name, sample, languages))
+            judge(read, lambda sample: check_languages(name, sample, wanted.languages))
             docids = find_member(prefix, "docids")
             if docids:
                 logger.info("%s: documents are from %s", name, docids)
-                yield from _with_ids(read(), docids, filled, length)
+                pairs = _with_ids(read(), docids, filled, length)
             # A line that is blank in both files is less of an accident than a table's blank row.
             elif are_documents(name, map(bool, filled), min_breaks=1):
-                yield from number_blocks(read())
+                pairs = number_blocks(read())
             else:
-                yield from itertools.compress(read(), filled)
+                pairs = itertools.compress(read(), filled)
+            lines = itertools.compress(itertools.count(1), filled)
+            yield from sound_pairs(name, "line", zip(lines, pairs), wanted)
 
 
 def _filled_lines(source: CorpusFile, target: CorpusFile) -> tuple[bytes, int]:

@@ -24,6 +24,7 @@ _ROLES = (
     {"source", "src", "original", "input", "原文"},
     {"target", "tgt", "trg", "translation", "reference", "ref", "output", "訳文", "翻訳", "訳"},
 )
+_ROLE = re.compile("|".join(_ROLES[0] | _ROLES[1]), re.I)
 _TEXT_WORDS = {"sentence", "sentences", "sent", "text", "segment", "文"}
 _METADATA = set(
     "id speaker author user name tag label genre domain url score note notes comment comments "
@@ -38,6 +39,7 @@ _NUMBER = re.compile(
 )
 _SPEAKER = re.compile("(ja|en)?speaker(id|name|ja|en)?|(話|発話|発言)者名?")
 _LABEL = re.compile(r"#|no\.|[^\W\d](?:[^\W\d]|[ ./:()（）-])*(?<!\.)\d?", re.I)
+_RULE = re.compile(":?--+:?|:-:?|-:")
 _MAX_LABEL_CHARS = 30
 
 
@@ -61,32 +63,55 @@ def role_columns(names: Sequence[str], side: int) -> list[int]:
     return [i for i, words in enumerate(roles) if len(words) == 1 and words[0] in _ROLES[side]]
 
 
-def names_both_sides(cells: Sequence[str], languages: tuple[str, str]) -> bool:
-    """Whether a row is a header by its words alone.
+def names_two_sides(cells: Sequence[str]) -> bool:
+    """Whether a row names two languages, or a source and a target, as no translation would.
 
     "Japanese" beside 日本語 is a sentence pair: both name one language, so one side is missing.
     """
     if not all(len(cell) <= 2 * _MAX_LABEL_CHARS for cell in cells):
         return False
-    named = {_language(cell) for cell in cells} & {*_LANGUAGE_NAMES}
-    if len(named) > 1 or all(language_columns(cells, code) for code in languages):
+    named = {_language(cell) for cell in cells} & _LANGUAGE_NAMES.keys()
+    return len(named) > 1 or all(role_columns(cells, side) for side in (0, 1))
+
+
+def is_header_again(source: str, target: str) -> bool:
+    """Whether a row's two sentences are the names of columns. It is quick for nearly any row."""
+    if not (_is_label(source) and _is_label(target)):
+        return {source, target} == {"0", "1"}  # pandas'
+    may_name_a_side = _language(source) in _LANGUAGE_NAMES or _ROLE.search(source)
+    return bool(may_name_a_side) and names_two_sides([source, target])
+
+
+def may_name_both_sides(cells: Sequence[str], languages: tuple[str, str]) -> bool:
+    """Whether a row has the user's two codes, or a language and a role: `English` and 訳文."""
+    if not all(len(cell) <= 2 * _MAX_LABEL_CHARS for cell in cells):
+        return False
+    if all(language_columns(cells, code) for code in languages):
         return True
-    has_role = [bool(role_columns(cells, side)) for side in (0, 1)]
-    return all(has_role) or (any(has_role) and bool(named))
+    has_language = any(_language(cell) in _LANGUAGE_NAMES for cell in cells)
+    return has_language and any(role_columns(cells, side) for side in (0, 1))
 
 
 def looks_like_header(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Whether a row has labels only, and one of them is of another kind than its column."""
     labels = [cell for cell in cells if cell]
+    if labels == [str(number) for number in range(len(labels))]:  # as pandas names its columns
+        return True
     if len(set(labels)) < len(labels) or not all(map(_is_label, labels)):
         return False
     for place, label in enumerate(cells):
         column = [row[place] for row in below if place < len(row) and row[place]]
         if not label or not column:
             continue
-        if sum(_differs_in_kind(label, cell) for cell in column) >= 0.8 * len(column):
+        if sum(_differs_in_kind(label, cell, labels) for cell in column) >= 0.8 * len(column):
             return True
     return False
+
+
+def is_rule(cells: Sequence[str]) -> bool:
+    """Whether a row is Markdown's line under a header."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return bool(filled) and all(map(_RULE.fullmatch, filled))
 
 
 def names_metadata(name: str) -> bool:
@@ -126,12 +151,14 @@ def _is_label(cell: str) -> bool:
     return len(cell) <= _MAX_LABEL_CHARS and bool(_LABEL.fullmatch(cell))
 
 
-def _differs_in_kind(label: str, cell: str) -> bool:
+def _differs_in_kind(label: str, cell: str, labels: Sequence[str]) -> bool:
     """A word above a number, Latin above Japanese, or Japanese above Latin."""
     if not any(map(str.isalpha, cell)):
         return any(map(str.isdigit, cell))
     if japanese_density([label]) == 0:
-        return is_japanese(cell)
+        # Japanese itself writes NHK or DNA, where its translation has words.
+        is_acronym = label.isupper() and not all(map(str.isupper, labels))
+        return is_japanese(cell) and not is_acronym
     return japanese_density([cell]) == 0
 
 

@@ -8,11 +8,12 @@ import math
 from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.text.corpora.broken_rows import sound_pairs
 from zp_dc_fairseq.text.corpora.files import CorpusFile
 from zp_dc_fairseq.text.corpora.languages import check_languages
-from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, one_line
+from zp_dc_fairseq.text.corpora.pairs import Pair, Row, Wanted, one_line
 from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE, judge
-from zp_dc_fairseq.text.corpora.table import Row, Table, read_table
+from zp_dc_fairseq.text.corpora.table import Nested, Table, read_table
 from zp_dc_fairseq.text.json_values import JsonValue, is_json_lines, parse_json
 from zp_dc_fairseq.text.lines import is_text
 from zp_dc_fairseq.text.script import language_of
@@ -38,11 +39,11 @@ def read_json(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
             return _read_bsd(file.name, (record for _, record in records()), wanted.languages)
 
         judge(turns, lambda sample: check_languages(file.name, sample, wanted.languages))
-        return turns()
+        return sound_pairs(file.name, "turn", enumerate(turns(), 1), wanted)
 
     unit = "line" if by_line else "item"
     place = f"{file.name}, {unit}"
-    names = list(dict.fromkeys(name for row in head for name in _fields(place, *row)))
+    names = list(dict.fromkeys(name for row in head for name in _fields(place, *row, wanted)))
     if head and len(names) < 2:
         raise UserError(
             f"{place} {head[0][0]}: expected a field for each language, such as "
@@ -52,7 +53,7 @@ def read_json(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
 
     def rows() -> Iterator[Row]:
         for number, record in records():
-            fields = _fields(place, number, record)
+            fields = _fields(place, number, record, wanted)
             if fields and fields.keys().isdisjoint(names):
                 raise UserError(f"{place} {number}: it has none of the fields {', '.join(names)}.")
             yield number, [fields.get(name, "") for name in names]
@@ -70,18 +71,27 @@ def _listed_records(file: CorpusFile) -> list[JsonValue]:
     return whole if isinstance(whole, list) else [whole]
 
 
-def _fields(place: str, number: int, record: JsonValue) -> dict[str, str]:
-    """A record's values as cells. `{"translation": {"en": ...}}` has `translation.en`."""
+def _fields(place: str, number: int, record: JsonValue, wanted: Wanted) -> dict[str, str]:
+    """A record's values as cells.
+
+    `{"translation": {"en": ...}}` has `translation.en`. `--columns` may ask for a list's `en.1`.
+    """
     if isinstance(record, list):
         record = {str(column): value for column, value in enumerate(record, 1)}
     if not isinstance(record, dict):
         raise UserError(f"{place} {number}: not a JSON object with a field for each language.")
-    fields = {}
+    values = {}
     for name, value in record.items():
         if isinstance(value, dict):
-            fields.update({f"{name}.{inner}": _cell(x) for inner, x in value.items()})
+            values.update({f"{name}.{inner}": x for inner, x in value.items()})
         else:
-            fields[name] = _cell(value)
+            values[name] = value
+    for column in wanted.columns:
+        name, _, rank = column.rpartition(".")
+        if name in values and rank.isdecimal():
+            items = values[name] if isinstance(values[name], list) else [values[name]]
+            values[column] = dict(enumerate(items, 1)).get(int(rank))
+    fields = {name: _cell(value) for name, value in values.items()}
     if not is_text("".join(fields.values())):
         raise UserError(f"{place} {number}: it has half of a surrogate pair. {_ADVICE}")
     return fields
@@ -90,6 +100,8 @@ def _fields(place: str, number: int, record: JsonValue) -> dict[str, str]:
 def _cell(value: JsonValue) -> str:
     if isinstance(value, list) and len(value) == 1:
         value = value[0]
+    if isinstance(value, (list, dict)) and value:
+        return Nested(_cell(next(iter(value.values() if isinstance(value, dict) else value))))
     if isinstance(value, str):
         return value
     if isinstance(value, float) and math.isnan(value):  # pandas writes it for a missing text

@@ -5,12 +5,10 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections import Counter
-from typing import Iterable, Iterator, Sequence
+from typing import Iterable, Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.corpora.pairs import Pair, excerpt
-from zp_dc_fairseq.text.corpora.sampling import SAMPLE_SIZE
-from zp_dc_fairseq.text.lines import chunks
 from zp_dc_fairseq.text.script import LETTER, is_japanese, primary_code
 
 _CODES = {
@@ -27,11 +25,11 @@ _CODES = {
 }
 _SCRIPTS = {code: script for script, codes in _CODES.items() for code in codes.split()}
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa\uff66-\uff9f]")
+_HIRAGANA = re.compile("[\u3041-\u3096]")
 _HAN = re.compile("[\u3400-\u9fff]")
 _CHINESE_WORDS = re.compile("[们們这這吗嗎你说没很]|的.*[了是]|[了是].*的")
 _ASIAN_STOPS = ("。", "？", "！")
 _ENOUGH_CHARS = 200
-_SPOT_CHECK = 20
 
 
 def _script_of_language(code: str) -> str | None:
@@ -109,24 +107,25 @@ def check_languages(name: str, pairs: Sequence[Pair], languages: tuple[str, str]
             )
 
 
-def spot_check(name: str, pairs: Iterable[Pair], languages: tuple[str, str]) -> Iterator[Pair]:
-    """Pass the pairs on; refuse a stretch whose sides are swapped, as in files joined by `cat`."""
-    japanese = [_script_of_language(code) == "JAPANESE" for code in languages]
-    swapped = [not expected for expected in japanese]
-    has_chinese = "CHINESE" in map(_script_of_language, languages)
-    can_tell = japanese[0] != japanese[1] and not has_chinese
-    passed = 0
-    for chunk in chunks(pairs, SAMPLE_SIZE):
-        last = chunk[-_SPOT_CHECK:]
-        if can_tell and len(last) == _SPOT_CHECK:
-            votes = ([is_japanese(pair.source), is_japanese(pair.target)] for pair in last)
-            if sum(vote == swapped for vote in votes) >= 0.75 * _SPOT_CHECK:
-                raise UserError(
-                    f"{name}: by pair {passed + len(chunk)} the languages have swapped sides. If "
-                    "it was joined from several corpora, give each of them by itself."
-                )
-        passed += len(chunk)
-        yield from chunk
+def japanese_side(languages: tuple[str, str]) -> int | None:
+    """Which side, 0 or 1, is Japanese, if the other's script tells the two apart."""
+    scripts = [_script_of_language(code) for code in languages]
+    if scripts.count("JAPANESE") != 1 or "CHINESE" in scripts:
+        return None
+    return scripts.index("JAPANESE")
+
+
+def is_swapped(pair: Pair, japanese: int) -> bool:
+    """Whether the side `japanese` is not Japanese, and the other side is."""
+    own, other = (pair.target, pair.source) if japanese else (pair.source, pair.target)
+    if other.isascii() or not own or is_japanese(own):
+        return False
+    if japanese_density([other]) <= japanese_density([own]):
+        return False
+    # English may quote a name or a term, but does not begin with it or inflect it.
+    first_letter = LETTER.search(other)
+    reads_so = _HIRAGANA.search(other) or (first_letter and not first_letter[0].isascii())
+    return other.endswith(_ASIAN_STOPS) or (is_japanese(other) and bool(reads_so))
 
 
 def _spelt(script: str | None) -> str:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import List, NamedTuple, Tuple
 
 _SPACES = re.compile(r"(?:[^\S\u3000]|\0)+")
+
+Row = Tuple[int, List[str]]
+"""A row's number in its file, and its cells."""
 
 
 class Pair(NamedTuple):

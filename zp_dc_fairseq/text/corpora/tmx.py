@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import logging
+import re
 from typing import Any, Iterator
 
 from zp_dc_fairseq.errors import UserError, require
+from zp_dc_fairseq.text.corpora.broken_rows import sound_pairs
 from zp_dc_fairseq.text.corpora.files import CorpusFile
 from zp_dc_fairseq.text.corpora.languages import check_languages
-from zp_dc_fairseq.text.corpora.pairs import Pair, one_line
+from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted, one_line
 from zp_dc_fairseq.text.corpora.sampling import judge
 from zp_dc_fairseq.text.lines import reading
 from zp_dc_fairseq.text.script import primary_code
@@ -20,26 +22,36 @@ LxmlElement = Any
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _MARKUP = [f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut")]
 """These hold the original file's formatting codes, which are not part of the sentence."""
+_SHORT_TAG = re.compile(r"<(?P<closes>/?)(?P<name>[a-z]{1,2}\d+)(?P<alone>/?)>")
+"""OmegaT writes those codes into the text, as `<t0/>` or `<f1>` and `</f1>`."""
 
 
-def read_tmx(file: CorpusFile, languages: tuple[str, str]) -> Iterator[Pair]:
+def read_tmx(file: CorpusFile, wanted: Wanted) -> Iterator[Pair]:
     """A pair for each unit that has both languages. The file declares its own encoding."""
 
     def complete_pairs() -> Iterator[Pair]:
-        return filter(None, (_pair(unit, languages) for unit in _units(file)))
+        return filter(None, (_pair(unit, wanted.languages) for unit in _units(file)))
 
-    judge(complete_pairs, lambda sample: check_languages(file.name, sample, languages))
+    judge(complete_pairs, lambda sample: check_languages(file.name, sample, wanted.languages))
+    return sound_pairs(file.name, "unit", _numbered_pairs(file, wanted.languages), wanted)
+
+
+def _numbered_pairs(file: CorpusFile, languages: tuple[str, str]) -> Iterator[tuple[int, Pair]]:
     codes: set[str] = set()
     complete = incomplete = 0
-    for unit in _units(file):
+    for number, unit in enumerate(_units(file), 1):
         codes.update(unit)
         pair = _pair(unit, languages)
         if pair:
             complete += 1
-            yield pair
+            yield number, pair
         else:
             incomplete += 1
-    if codes and not complete:
+    if not codes:
+        raise UserError(
+            f"{file.name} is XML with no translation unit of TMX. Convert it to TMX or TSV."
+        )
+    if not complete:
         raise UserError(
             f"{file.name} has no unit in both {' and '.join(languages)}. Its languages are "
             f"{', '.join(sorted(codes))}; check the language codes."
@@ -77,4 +89,11 @@ def _language(variant: LxmlElement) -> str:
 
 
 def _text(variant: LxmlElement) -> str:
-    return one_line("".join(text for x in variant.iterfind("{*}seg") for text in x.itertext()))
+    text = "".join(part for x in variant.iterfind("{*}seg") for part in x.itertext())
+
+    def replacement(tag: re.Match[str]) -> str:
+        if not (tag["closes"] or tag["alone"] or f"</{tag['name']}>" in text):
+            return tag[0]  # as in Vec<u8>
+        return " " if tag["name"].startswith("br") else ""
+
+    return one_line(_SHORT_TAG.sub(replacement, text))

@@ -8,9 +8,9 @@ from typing import Iterator
 
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.text.corpora.files import CorpusFile
-from zp_dc_fairseq.text.corpora.pairs import Pair, Wanted
+from zp_dc_fairseq.text.corpora.pairs import Pair, Row, Wanted
 from zp_dc_fairseq.text.corpora.sentence_columns import NoSentences
-from zp_dc_fairseq.text.corpora.table import Row, Table, read_table
+from zp_dc_fairseq.text.corpora.table import Table, read_table
 from zp_dc_fairseq.text.lines import reading
 
 logger = logging.getLogger(__name__)
