@@ -7,17 +7,23 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from typing import Callable, Mapping, Optional, TypeVar, Union, cast
+from typing import Callable, Mapping, Optional, Sequence, TypeVar, Union, cast
 
 from zp_dc_fairseq.errors import UserError, check_choice
 
-Value = Optional[Union[str, int, float, bool]]
+Value = Optional[Union[str, int, float, bool, Sequence[str]]]
 Values = Mapping[str, Value]
 Spelling = Callable[["Setting"], str]
 """How the caller writes a setting, for messages: `--dc-merge`, `--merge` or `merge=`."""
 
 _T = TypeVar("_T")
-_TYPES: dict[str, type] = {"str": str, "int": int, "float": float, "bool": bool}
+_TYPES: dict[str, type] = {
+    "str": str,
+    "int": int,
+    "float": float,
+    "bool": bool,
+    "Sequence[str]": list,
+}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,6 +33,7 @@ class Setting:
     name: str
     """Its name in `zp-dc` and in Python."""
     type: type
+    """`list` for strings that a repeated flag gives."""
     default: Value
     meaning: str
     choices: Mapping[str, str]
@@ -39,7 +46,7 @@ class Setting:
     def help(self) -> str:
         choices = "; ".join(f"{name}: {meaning}" for name, meaning in self.choices.items())
         text = f"{self.meaning}. {choices}" if choices else self.meaning
-        if self.default is None or self.type is bool:
+        if self.default is None or self.type in (bool, list):
             return text
         return f"{text} (default: {self.default})"
 
@@ -52,6 +59,10 @@ class Setting:
 
     def check(self, value: Value, spelling: str) -> None:
         """Raise a UserError unless the setting can take `value`."""
+        if self.type is list:
+            if not isinstance(value, (list, tuple)) or not all(isinstance(x, str) for x in value):
+                raise UserError(f"{spelling} is {value!r}; give a list of strings.")
+            return
         if not isinstance(value, (int, float) if self.type is float else self.type):
             raise UserError(f"{spelling} is {value!r}; give a value of type {self.type.__name__}.")
         if self.choices:

@@ -25,6 +25,10 @@ def add_settings(
                 group.add_argument(
                     *names, dest=dest, help=one.help, action="store_const", const=True
                 )
+            elif one.type is list:
+                group.add_argument(
+                    *names, dest=dest, help=one.help, action="append", metavar=one.placeholder
+                )
             else:
                 group.add_argument(
                     *names, dest=dest, help=one.help, type=one.type, metavar=one.placeholder

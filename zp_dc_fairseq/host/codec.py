@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import functools
 from argparse import Namespace
 from typing import Sequence
 
@@ -15,7 +16,7 @@ from zp_dc_fairseq.host.types import FairseqTokenizer
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary, check_subwords
 from zp_dc_fairseq.settings import Values
 from zp_dc_fairseq.storage.cache import digest
-from zp_dc_fairseq.text.script import language_of
+from zp_dc_fairseq.text.script import is_tokenised, join_words, language_of
 from zp_dc_fairseq.text.subwords import UNKNOWN, Words
 
 SOURCE, TARGET = 0, 1
@@ -49,6 +50,21 @@ class Codec:
     def can_read(self, text: str) -> bool:
         """Whether the source side encodes it without an unknown token."""
         return self.source.unk not in self.encode(text)
+
+    def can_copy(self, text: str) -> bool:
+        """Whether both sides can spell it, so that the model could copy it unchanged."""
+        return all(self.display(self.encode(text, side), side) == text for side in (SOURCE, TARGET))
+
+    @functools.cached_property
+    def reads_entities(self) -> bool:
+        """Whether the model takes text as Moses escapes it, in which `&apos;s` is a word."""
+        symbols = self.source.symbols
+        return not self.tokenizer and any("&apos;" in x or x == "apos" for x in symbols)
+
+    def as_trained(self, text: str, side: int = SOURCE) -> str:
+        """Japanese that is split into words, joined for a model of plain text. Else `text`."""
+        is_unfit = self._vocabulary(side).is_plain_japanese and is_tokenised(text)
+        return join_words(text) if is_unfit else text
 
     def display(self, ids: Sequence[int], side: int = TARGET) -> str:
         """One line of text for people."""

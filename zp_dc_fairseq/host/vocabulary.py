@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 from pathlib import Path
 from typing import List, Sequence
@@ -60,6 +61,15 @@ class Vocabulary:
         """Text for people, as fairseq prints it."""
         shown = [i for i in ids if i not in (self.bos, self.eos)]
         return self.decode(shown).replace(UNKNOWN, "<unk>")
+
+    @functools.cached_property
+    def is_plain_japanese(self) -> bool:
+        """Whether it was made from Japanese with no spaces, and so has pieces that span words.
+
+        To any tokeniser を is a word of its own, but for a freak or two.
+        """
+        pieces = (x.lstrip(WORD_START) for x in self.symbols if "を" in x)
+        return self.subwords.kind == "sentencepiece" and sum(x != "を" for x in pieces) > 2
 
     def is_blank(self, ids: Sequence[int]) -> bool:
         return all(i < len(self) and self.symbols[i] == WORD_START for i in ids)

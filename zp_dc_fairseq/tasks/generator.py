@@ -15,6 +15,7 @@ from zp_dc_fairseq.host.types import FairseqHypothesis, FairseqModel, FairseqSam
 from zp_dc_fairseq.host.vocabulary import Ids, Vocabulary
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.request import Request
+from zp_dc_fairseq.translation.result import nth_or_last
 from zp_dc_fairseq.zero_pronoun.context import CONTEXT
 
 
@@ -36,7 +37,7 @@ class Generator:
         # Scripts read --nbest lines for each source, even a blank one, so the last is repeated.
         return [
             [
-                self._for_fairseq(result.alternatives[: rank + 1][-1].hypothesis)
+                self._for_fairseq(nth_or_last(result.alternatives, rank).hypothesis)
                 for rank in range(self._search.nbest)
             ]
             for result in self._pipeline.translate(requests, self._search)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 from typing import Iterable, NamedTuple
 
-_BRACKETS = dict(zip("([{（［｛【〔〈《", ")]})]}】〕〉》"))
+_BRACKETS = dict(zip("([{（［｛【〔〈《「『｢", ")]})]}】〕〉》」』｣"))
 _FULL_WIDTH = str.maketrans("）］｝", ")]}")
 # Each opening quotation mark, with those that may close it. German closes „ with “.
-_QUOTES = {"「": "」", "『": "』", "“": '”"', "„": "“”", "«": "»", "‘": "’'", '"': '"”', "'": "'’"}
+_QUOTES = {"“": '”"', "„": "“”", "«": "»", "‘": "’'", '"': '"”', "'": "'’"}
 _CLOSERS = {**_BRACKETS, **_QUOTES}
 _OPENERS = {
     closer: [opener for opener, closers in _CLOSERS.items() if closer in closers]

@@ -1,9 +1,10 @@
-"""Find what is carried past the model and never cut: emoji, addresses and markup tags."""
+"""Find the items of a line: what must come through a translation unchanged, and is never cut."""
 
 from __future__ import annotations
 
 import enum
-from typing import Callable, NamedTuple
+import html
+from typing import Iterable, Iterator, NamedTuple
 
 import regex
 
@@ -11,12 +12,26 @@ from zp_dc_fairseq.text.script import KANA_AND_KANJI
 
 
 class Kind(enum.Enum):
-    TAG = "tag"
     ADDRESS = "address"
-    """A URL or an e-mail address. It stands in its sentence as a noun does."""
+    """A URL or an e-mail address."""
+    CODE = "code"
+    """Inline code, a format string, an order or telephone number, or what the user protects."""
+    ENTITY = "entity"
+    OPENING = "opening"
+    """The start of inline markup: `<b>`, `**`, or the bracket of a Markdown link."""
+    CLOSING = "closing"
+    TAG = "tag"
+    """Inline markup with no partner: an image, a comment, a ruby reading."""
+    SPACE = "space"
+    """An entity for white space."""
+    BREAK = "break"
+    """A newline, a written `\\n` or `<br>`. A sentence may go on after it."""
+    BLOCK = "block"
+    """A block's tag or a tab. No sentence goes on after it."""
     EMOJI = "emoji"
+    """Also a kaomoji, and the notes and stars of chat."""
     SYMBOL = "symbol"
-    """A sign such as © or ♪, which is ordinary text to a model that knows it."""
+    """A sign such as © or ○, which is ordinary text to a model that knows it."""
 
 
 class Item(NamedTuple):
@@ -25,15 +40,39 @@ class Item(NamedTuple):
     kind: Kind
 
 
+_BLOCK_TAGS = frozenset(
+    """address article aside blockquote body button caption dd details div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 head header hr html label legend li main nav ol option p
+    pre section select summary table tbody td textarea tfoot th thead title tr ul""".split()
+)
+_VOID_TAGS = frozenset("area base col embed img input link meta source track wbr".split())
+INLINE_TAGS = frozenset(
+    """a abbr b big cite code del em font g i ins mark q rb rp rt ruby s small span strong sub sup
+    u var""".split()
+)
+"""Those that may stand inside a word."""
+
 # Quantifiers are possessive and matches start at a word's start, so that time stays linear.
 _NAME = r"[A-Za-z_][A-Za-z0-9_:.-]*+"
 _ATTRIBUTE = rf"""\s++[@:]?{_NAME}\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)"""
 # Bare words alone make no tag: "a<b and c>d".
 _FLAG = r"\s++(?:async|autoplay|checked|controls|defer|disabled|hidden|open|required|selected)\b"
 _ATTRIBUTES = rf"(?:(?:\s++{_NAME}(?!\s*=))*+{_ATTRIBUTE})++(?:\s++{_NAME})*+|(?:{_FLAG})*+"
-_TAG = (
-    rf"<{_NAME}(?:{_ATTRIBUTES})\s*+/?>|</{_NAME}\s*+>"
-    r"|<!--(?:(?!<!--|-->).)*+-->|<[!?][A-Za-z\[][^<>]*+>"
+_TAG = rf"<{_NAME}(?:{_ATTRIBUTES})\s*+/?>|</{_NAME}\s*+>"
+_TAG_NAME = regex.compile(rf"</?({_NAME})")
+_CLOSED_NAME = regex.compile(rf"</({_NAME})")
+_ELEMENT = r"(?i:<(?P<name>{})\b[^<>]*+>(?:(?!</?(?P=name)\b).)*+</(?P=name)>)"
+_LONE_TAG = (
+    r"<!--(?:(?!<!--|-->).)*+-->|<[!?][A-Za-z\[][^<>]*+>"
+    r"|\{\\[^{}]*+\}"  # a subtitle's {\an8}
+    rf"|{_ELEMENT.format('rt|rp|script|style')}"
+)
+_TARGET = r"\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[\w -]*+\]"
+_MARKDOWN = (
+    rf"(?P<opener>!?\[)(?P<inside>(?:[^\[\]\n]|\[[^\[\]\n]*+\])*+)(?<![\[\d]\d?\d?(?=\]\[))"
+    rf"\](?:{_TARGET})"
+    r"|(?<![*~_\p{Latin}\d])(?P<opener>\*{1,3}+|_{1,3}+|~~)(?=[^\s*~_])"
+    r"(?P<inside>(?:(?!(?P=opener)).){1,500}+)(?<=\S)(?P=opener)(?![\p{Latin}\d])"
 )
 
 _UNSPACED = rf"{KANA_AND_KANJI}\p{{Hangul}}\p{{Thai}}"
@@ -67,27 +106,117 @@ _EMOJI = (
     rf"(?:\u200d(?:{_PICTURE}|{_SIGN}){_MODIFIERS})*+"
 )
 
+_FORMAT_STRING = (
+    r"(?<![\d%])%(?:[A-Z_]++%|(?:\d++\$|\(\w++\))?[-+#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXeg@](?![A-Za-z]))"
+    r"|[$%#]?\{[A-Za-z0-9_.\[\]]*+(?:[:!,][^{}\s]{1,20}+)?\}|\{\{++[^{}]*+\}\}++|\{%[^{}]*%\}"
+)
+_DASH = r"[-‐−－]"
+_DIGITS = rf"\+?(?:\(\d++\) ?)?\d++(?:{_DASH}\d++)*+"
+_IDENTIFIER = (
+    rf"(?<![\p{{Latin}}\d,.]|[\p{{Latin}}\d]{_DASH})(?:"
+    r"\+\d{1,3}(?: \d{1,4}){3,4}"
+    rf"|(?=(?:[-‐−－+() ]{{0,2}}\d){{9}})(?=\S*?[-‐−－)]){_DIGITS}"  # a date has eight digits
+    r"|(?:\d{7,}+(?<!000)|[0０]\d{4,}+)"
+    rf"|[#〒](?=(?:{_DASH}?\d){{4}}){_DIGITS}"
+    r"|(?=(?:[A-Z-]*+\d){4})(?=[\d-]*+[A-Z][A-Z-]*+\d)[A-Z\d]++(?:-[A-Z\d]++)*+"
+    r")(?![\p{Latin}\d]|[.,]\d)"
+)
+_CODE = (
+    rf"(?<!`)(?P<ticks>`++)(?:(?!(?P=ticks)).)++(?P=ticks)|{_ELEMENT.format('code|kbd|samp|tt')}"
+    rf"|{_FORMAT_STRING}|{_IDENTIFIER}|<unk>"
+    r"|(?<![A-Za-z])[A-Z]:(?:\\[A-Za-z0-9_.$~-]*)+(?<!\.)"  # C:\new has no line break
+)
+_FACE_PARTS = "\\^＾_＿´`｀ﾟ゜∀ω▽∇Дд◕‿≧≦><＞＜;；*＊"
+_KAOMOJI = (
+    rf"(?:(?<![A-Za-z])[m\\ヽ＼])?[(（](?=[^()（）]{{0,10}}[{_FACE_PARTS}])"
+    rf"(?:[{_FACE_PARTS}TOoxv・･。.'ー ノﾉ-]){{3,12}}+[)）](?:[m/ノﾉ／](?![A-Za-z]))?"
+    r"|(?<!\S)[:;]-?[)(DP](?!\S)|[♪♫♬☆★♡♥][\ufe0e\ufe0f]?"
+)
+
 _ITEM = regex.compile(
-    rf"(?P<tag>{_TAG})|(?P<address><(?:{_URL}|{_EMAIL})>|{_URL}|{_EMAIL})"
-    rf"|(?P<emoji>{_EMOJI})|(?P<symbol>{_SIGN}\ufe0e?)",
+    rf"(?P<address><(?:{_URL}|{_EMAIL})>|{_URL}|{_EMAIL})|(?P<emoji>{_EMOJI}|{_KAOMOJI})"
+    rf"|(?P<code>{_CODE})|(?P<tag>{_LONE_TAG})|(?P<html>{_TAG})|(?P<markdown>{_MARKDOWN})"
+    r"|(?P<entity>&(?:[A-Za-z][A-Za-z0-9]{1,30}+|#\d{1,7}+|#[xX][0-9A-Fa-f]{1,6}+);)"
+    r"|(?P<break>\r?\n|[\u2028\u2029]|(?:\\r)?\\[nN])|(?P<block>\t|\\t)"
+    rf"|(?P<symbol>{_SIGN}\ufe0e?)",
     regex.VERSION1,
 )
-_HINT = regex.compile(rf"[<@/:\u20e3]|[wW]\.|{_PICTURE}|{_SIGN}", regex.VERSION1)
+_NAMED_KINDS = Kind.ADDRESS, Kind.EMOJI, Kind.CODE, Kind.TAG, Kind.BREAK, Kind.BLOCK, Kind.SYMBOL
+_HINT = regex.compile(
+    rf"[<@/:;\[{{%`\\#〒\t\n\u2028\u2029\u20e3{_FACE_PARTS}~]|[wW]\.|\d\D{{0,3}}\d\D{{0,3}}\d\D{{0,3}}\d"
+    rf"|[(（]|{_PICTURE}|{_SIGN}",
+    regex.VERSION1,
+)
 
 
-def find_items(text: str) -> list[Item]:
-    """Each item of `text`, in order. None overlaps another."""
-    if not _HINT.search(text):
-        return []
-    return [
-        Item(match.start(), match.end(), Kind(match.lastgroup)) for match in _ITEM.finditer(text)
-    ]
+def find_items(text: str, given: Iterable[Item] = ()) -> list[Item]:
+    """Each item of `text`, in order, with those that the caller has found. None overlaps another.
+
+    An item inside another is a part of it, and two that overlap are one piece of code.
+    """
+    found = _find(text, 0, len(text), set(_CLOSED_NAME.findall(text))) if _HINT.search(text) else ()
+    items: list[Item] = []
+    for item in sorted([*given, *found], key=lambda item: (item.start, -item.end)):
+        if not items or item.start >= items[-1].end:
+            items.append(item)
+        elif item.end > items[-1].end:
+            items[-1] = Item(items[-1].start, item.end, Kind.CODE)
+    return items
 
 
-def replace_items(text: str, replacement: Callable[[str, Kind], str]) -> str:
-    """`text` with `replacement(item, kind)` in place of each item."""
+def without_items(text: str, items: Iterable[Item] | None = None) -> str:
+    """The words of `text`, which alone are in a language. `items` are its own, if known."""
     parts, position = [], 0
-    for start, end, kind in find_items(text):
-        parts += [text[position:start], replacement(text[start:end], kind)]
+    for start, end, _ in find_items(text) if items is None else items:
+        parts.append(text[position:start])
         position = end
-    return "".join([*parts, text[position:]])
+    return " ".join([*parts, text[position:]])
+
+
+def tag_name(tag: str) -> str:
+    """In lower case; empty for what is no HTML or XML tag."""
+    match = _TAG_NAME.match(tag)
+    return match[1].lower() if match else ""
+
+
+def _find(text: str, start: int, end: int, closed: set[str]) -> Iterator[Item]:
+    """`closed` has the names of the line's closing tags."""
+    for match in _ITEM.finditer(text, start, end):
+        kind: Kind | None
+        if match["markdown"]:
+            first, last = match.span("inside")
+            yield Item(match.start(), first, Kind.OPENING)
+            yield from _find(text, first, last, closed)
+            yield Item(last, match.end(), Kind.CLOSING)
+            continue
+        if match["html"]:
+            kind = _tag_kind(match[0], closed)
+        elif match["entity"]:
+            kind = _entity_kind(match[0])
+        else:
+            kind = next(kind for kind in _NAMED_KINDS if match[kind.value])
+        if kind:
+            yield Item(match.start(), match.end(), kind)
+
+
+def _tag_kind(tag: str, closed: set[str]) -> Kind | None:
+    """None for a name in angle brackets, such as <Kojiki>."""
+    name, written = tag_name(tag), tag[1:-1]
+    if name in _BLOCK_TAGS:
+        return Kind.BLOCK
+    if name == "br":
+        return Kind.BREAK
+    if tag.startswith("</"):
+        return Kind.CLOSING
+    if name in _VOID_TAGS or tag.endswith("/>"):
+        return Kind.TAG
+    is_word = written.isalpha() and written.istitle()
+    return None if is_word and name not in INLINE_TAGS and written not in closed else Kind.OPENING
+
+
+def _entity_kind(entity: str) -> Kind | None:
+    """None for what only looks like one: R&D;"""
+    character = html.unescape(entity)
+    if character == entity:
+        return None
+    return Kind.ENTITY if character.strip() else Kind.SPACE

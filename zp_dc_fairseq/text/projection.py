@@ -12,7 +12,8 @@ from zp_dc_fairseq.text.script import KANA_AND_KANJI
 _LETTERS = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{KANA_AND_KANJI}]]++"
 # A Japanese word keeps its endings and particles.
 _WORD = regex.compile(
-    rf"(?:<unk>|[\p{{Han}}\p{{Katakana}}ー]++|{_LETTERS}(?:['’.,:/&-]{_LETTERS})*+|\p{{Hiragana}})"
+    r"(?:<unk>|(?:\d*+[\p{Han}\p{Katakana}ー]++)++"
+    rf"|{_LETTERS}(?:['’.,:/&-]{_LETTERS})*+|\p{{Hiragana}})"
     r"[\p{Hiragana}ー]*+",
     regex.VERSION1,
 )

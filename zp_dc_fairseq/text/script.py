@@ -10,6 +10,7 @@ KANA_AND_KANJI = r"\p{Han}\p{Hiragana}\p{Katakana}ー"
 LETTER = re.compile(r"[^\W\d_]")
 JAPANESE_LETTER = re.compile("[\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f]")
 _LATIN_WORD = re.compile("[A-Za-zＡ-Ｚａ-ｚ]+")
+_WORD_GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^ ])|(?<=[^ ]) (?=[^\x00-\x7f])")
 _JAPANESE_CODES = {"ja", "jp", "jpn", "japanese", "日本語"}
 _ENGLISH_CODES = {"en", "eng", "english", "英語"}
 
@@ -25,6 +26,24 @@ def is_japanese(line: str) -> bool:
 def is_split_japanese(line: str) -> bool:
     """Whether a tokeniser has put spaces between its words."""
     return bool(re.search("[\u3041-\u3096] [\u3001-\u9fff]", line))
+
+
+def is_tokenised(line: str) -> bool:
+    """Whether it is Japanese with a space at nearly every word. People leave fewer, if any."""
+    if line.endswith((" 。", " ！", " ？")):
+        return True
+    return is_split_japanese(line) and 3 * line.count(" ") > len(line.replace(" ", ""))
+
+
+def join_words(text: str) -> str:
+    """Without the spaces that a tokeniser puts between Japanese words."""
+    return _WORD_GAP.sub("", text)
+
+
+def offsets_before_joining(text: str) -> list[int]:
+    """For each character of `join_words(text)`, its offset in `text`."""
+    gaps = {gap.start() for gap in _WORD_GAP.finditer(text)}
+    return [offset for offset in range(len(text)) if offset not in gaps]
 
 
 def japanese_share(lines: Iterable[str]) -> float:

@@ -10,18 +10,17 @@ from __future__ import annotations
 import bisect
 import itertools
 import unicodedata
-from typing import Sequence
+from typing import Iterator, Sequence
 
 import regex
 
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.text.enclosures import OPENING, Span, enclosures
-from zp_dc_fairseq.text.items import Kind, replace_items
-from zp_dc_fairseq.text.script import KANA_AND_KANJI, is_split_japanese, primary_code
+from zp_dc_fairseq.text.items import Item, Kind, find_items
+from zp_dc_fairseq.text.script import KANA_AND_KANJI, is_tokenised, primary_code
 
-# What `blank_items` writes in place of an opening tag, and of any other tag or an emoji
+# What `blank_items` writes in place of an item that belongs to the words after it, or before it
 LEADING, TRAILING = "\x02", "\x03"
-_VOID_TAG = regex.compile(r"</|<br\b|.*/>", regex.IGNORECASE)
 
 _UNSPACED_LANGUAGES = frozenset("ja zh zho chi cmn yue wuu lzh chinese".split())
 _UNSPACED = regex.compile(f"[{KANA_AND_KANJI}、。「」『』（）！？]")
@@ -37,7 +36,23 @@ _NEXT_WORDS = regex.compile(r"[^\p{L}\p{N}]{0,40}+([\p{L}\p{M}\p{N}]{0,40})(\.?)
 _LIST_LABEL = regex.compile(
     r"[\s\x02\x03(]*+(?:\d{1,3}(?:\.\d{1,3}){0,4}|[A-Za-z]|[IVXivx]{1,4}) ?"
 )
-_GOES_ON = regex.compile(r"[,;:、，を]|って|と[、,言思聞書答叫尋]|とい[うっいわ]")
+# A particle cannot begin a sentence. Before more hiragana it may be a word's first letter.
+_GOES_ON = regex.compile(
+    r"[,;:、，を]|って|など|のよう|です[。.]"
+    r"|と ?(?:[、,]|い[うっいわえ]|され|さ れ|し ?[てた]|する|あ[るりっ]|おっしゃ|の)"
+    r"|(?:と ?[はも]?|[がはのにもへ]) ?(?:[おご]?\p{Han}|[\p{Katakana}\p{Latin}\d「『])"
+)
+_NUMBERED = regex.compile(r"Nos?\. ?(?:\d|X{5})")  # a long number is blanked
+# Chat ends a sentence with a face, or with any emoji after a polite or a clear ending.
+_LAUGH = regex.compile(r"[(（](?:笑|爆笑|苦笑|泣|涙|汗|怒|照)[)）]")
+_FEELING = regex.compile(r"[(（m\\ヽ＼:;♪♫♬☺✨🎵🎶🎉👋👍🙏💦😀-🙏🤔🤗🤣🥰🥲🥳🥺]")
+_HEART = regex.compile("[♡♥❤💓-💜]")  # in English it may be a verb
+_CLEAR_ENDING = regex.compile(
+    r"(?r)(?:です|ます|[でま]した|ません|ましょう|ださい|[ねよ])[ー〜～]* ?"
+)
+_PLAIN_ENDING = regex.compile(r"(?r)[ただいるうんなわぞかすくつむぶ][ー〜～]* ?")
+_TWO_WORDS = regex.compile(r"(?r)\p{L} [\p{Latin}']{1,30} ?")
+_CHAT_TAIL = regex.compile(r"[\s\x03\p{Sentence_Terminal}]*+")
 _PARTICLE = regex.compile(
     r"(?!ところ|でも|では|はい|もし|もう|だが|だから)[とっなのがはにもでやだみへか等]"
 )
@@ -60,16 +75,9 @@ _PRONOUN_I = regex.compile(r"(?r)\b(?:am|was|do|did|have|can|will|would|than|nor
 _REPORTING = frozenset("said says asked asks cried shouted replied answered".split())
 
 
-def split_sentences(line: str, language: str) -> list[str]:
-    """The sentences of `line`, without the white space between them. No other character is lost.
-
-    A line of one sentence, or of none, comes back as it is. `language` is the user's code; one
-    that `sentencex` does not know gets English abbreviations.
-    """
-    starts = sentence_starts(line, language)
-    if not starts:
-        return [line]
-    return [line[start:end].strip() for start, end in zip([0, *starts], [*starts, len(line)])]
+def is_unspaced(language: str) -> bool:
+    """Whether it is written with no spaces between its words and sentences."""
+    return primary_code(language) in _UNSPACED_LANGUAGES
 
 
 def join_sentences(translations: Sequence[str], language: str) -> str:
@@ -81,7 +89,7 @@ def join_sentences(translations: Sequence[str], language: str) -> str:
     if len(translations) == 1:
         return translations[0]
     sentences = [translation.strip() for translation in translations if translation.strip()]
-    if primary_code(language) not in _UNSPACED_LANGUAGES or any(map(_is_tokenised, sentences)):
+    if not is_unspaced(language) or any(map(is_tokenised, sentences)):
         return " ".join(sentences)
     parts = sentences[:1]
     for previous, sentence in zip(sentences, sentences[1:]):
@@ -94,8 +102,8 @@ def join_sentences(translations: Sequence[str], language: str) -> str:
 
 def shared_marks(sentences: Sequence[str]) -> list[tuple[str, str]]:
     """Each sentence's first and last character, if it is a mark that encloses several of them."""
-    if len(sentences) == 1:
-        return [("", "")]
+    if len(sentences) < 2:
+        return [("", "")] * len(sentences)
     ends = list(itertools.accumulate(len(sentence) + 1 for sentence in sentences))
     first = {start: index for index, start in enumerate([0, *ends])}
     last = {end - 1: index for index, end in enumerate(ends)}
@@ -117,15 +125,71 @@ def marks_in(language: str, opening: str, closing: str) -> tuple[str, str]:
     )
 
 
-def sentence_starts(text: str, language: str) -> list[int]:
+def sentence_starts(text: str, language: str, items: Sequence[Item] | None = None) -> list[int]:
     """The offsets at which sentences begin, after the first.
 
-    None is inside an item (see `text.items`), nor inside brackets or a quotation that are only a
-    part of their sentence, unless that is a long speech.
+    None is inside an item, nor inside brackets or a quotation that are only a part of their
+    sentence, unless that is a long speech. `language` is the user's code; one that `sentencex`
+    does not know gets English abbreviations. `items` are those of `text`, if they are known.
     """
+    items = find_items(text) if items is None else items
+    blanked = blank_items(text, items)
+    after_stops = _starts_after_stops(blanked, primary_code(language))
+    return sorted({*after_stops, *_starts_after_emoji(text, blanked, items)})
+
+
+def blank_items(text: str, items: Sequence[Item] | None = None) -> str:
+    """`text` with the same offsets, but no item whose punctuation could mislead.
+
+    An address or code becomes one word of capitals, and markup or an emoji `LEADING` or `TRAILING`.
+    """
+    parts, position = [], 0
+    for start, end, kind in find_items(text) if items is None else items:
+        if kind is Kind.SYMBOL:
+            continue
+        if kind in (Kind.ADDRESS, Kind.CODE):
+            filler = "X"
+        elif kind in (Kind.SPACE, Kind.BREAK):
+            filler = " "
+        elif kind is Kind.ENTITY:  # &quot; may be either
+            filler = LEADING if text[start - 1 : start].isspace() else TRAILING
+        elif kind is Kind.BLOCK:
+            filler = TRAILING if text.startswith("</", start) else LEADING
+        else:
+            filler = LEADING if kind is Kind.OPENING else TRAILING
+        parts += [text[position:start], filler * (end - start)]
+        position = end
+    return "".join([*parts, text[position:]])
+
+
+def _starts_after_emoji(text: str, blanked: str, items: Sequence[Item]) -> Iterator[int]:
+    """A missed cut costs less than a wrong one, so the words on both sides must allow it."""
+    marks = [Span(start, end) for start, end, kind in items if kind is Kind.EMOJI]
+    marks += [Span(*laugh.span()) for laugh in _LAUGH.finditer(blanked)]
+    enclosed = enclosures(blanked) if marks else []
+    for mark in marks:
+        is_feeling = bool(_FEELING.match(text, mark.start))
+        is_japanese = _CLEAR_ENDING.match(blanked, 0, mark.start)
+        if is_feeling or _HEART.match(text, mark.start):
+            is_japanese = is_japanese or _PLAIN_ENDING.match(blanked, 0, mark.start)
+        if not (is_japanese or _TWO_WORDS.match(blanked, 0, mark.start)):
+            continue
+        outer = bisect.bisect_left(enclosed, (mark.start,)) - 1
+        if outer >= 0 and mark.start < enclosed[outer].end:
+            continue
+        end = _CHAT_TAIL.match(blanked, mark.end).end()
+        word = _NEXT_WORDS.match(blanked, end)[1]
+        if is_japanese:
+            may_start = word and not (_GOES_ON.match(word) or _PARTICLE.match(word))
+        else:
+            may_start = word in _STARTERS or (is_feeling and word.istitle())
+        if may_start and (blanked[end].isalnum() or blanked[end] in f'{LEADING}「"“'):
+            yield end
+
+
+def _starts_after_stops(text: str, language: str) -> list[int]:
     if not _INNER_STOP.search(text):
         return []
-    text, language = blank_items(text), primary_code(language)
     enclosed = _adjoin(enclosures(text))
     openings = [span.start for span in enclosed]
     speeches = {span for span in enclosed if _is_speech(text, span)}
@@ -151,30 +215,6 @@ def sentence_starts(text: str, language: str) -> list[int]:
         if _ends_sentence(text, sentence, stop, end, language):
             starts.append(end)
     return starts[1:]
-
-
-def blank_items(text: str) -> str:
-    """`text` with the same offsets, but no item whose punctuation could mislead.
-
-    An address becomes one word of capitals; a tag or an emoji becomes `LEADING` or `TRAILING`.
-    """
-    return replace_items(text, _blank)
-
-
-def _blank(item: str, kind: Kind) -> str:
-    if kind is Kind.SYMBOL:
-        return item
-    if kind is Kind.ADDRESS:
-        return "X" * len(item)
-    if kind is Kind.TAG and not _VOID_TAG.match(item):
-        return LEADING * len(item)
-    return TRAILING * len(item)
-
-
-def _is_tokenised(sentence: str) -> bool:
-    return sentence.endswith((" 。", " ！", " ？")) or (
-        is_split_japanese(sentence) and 5 * sentence.count(" ") > len(sentence)
-    )
 
 
 def _adjoin(spans: list[Span]) -> list[Span]:
@@ -211,11 +251,9 @@ def _ends_sentence(
     text: str, sentence: Span, stop: regex.Match[str], end: int, language: str
 ) -> bool:
     marks, tail = stop["stop"], stop["tail"]
-    if marks.strip(" .．!?！？"):  # 。, । and their like have no other use
-        return text[end] not in ",、，"
     if _GOES_ON.match(text, end):
         return False
-    if marks[-1] in "！？":
+    if marks.strip(" .．!?！？") or marks[-1] in "！？":  # 。, । and their like have no other use
         return True
     before = text[max(0, sentence.end - 2) : sentence.end].rstrip()[-1:]
     if _LIST_LABEL.fullmatch(text, sentence.start, sentence.end) and marks in ".．":
@@ -236,11 +274,14 @@ def _ends_sentence(
     word_end = sentence.end - 1 if text[sentence.end - 1] == " " else sentence.end
     last_word = _LAST_WORD.match(text, sentence.start, word_end)[0]
     if marks.count(".") > 1:
-        return word in _STARTERS and word != "I"
+        is_ellipsis_and_stop = marks == ". . . ."
+        return is_ellipsis_and_stop or (word in _STARTERS and word != "I")
     if not last_word or tail:
         return True
     if language == "en" and marks == ".":
-        if last_word.lower() in _NEVER_LAST:
+        if last_word.lower() in _NEVER_LAST or _NUMBERED.match(text, word_end - len(last_word)):
+            return False
+        if last_word.istitle() and _NUMBERED.match(text, end):  # Pat. No. 1
             return False
         if word in _STARTERS and not dot and text[end] not in OPENING:
             return True

@@ -18,11 +18,11 @@ from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.host.ensemble import Ensemble
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.text.lines import length_refusal
-from zp_dc_fairseq.text.verbatim import Masked
+from zp_dc_fairseq.text.reading import Reading
 from zp_dc_fairseq.translation.request import Request
 from zp_dc_fairseq.translation.restoring import restore
 from zp_dc_fairseq.translation.result import Alternative, Result
-from zp_dc_fairseq.translation.sentences import Part, assemble, split, whole
+from zp_dc_fairseq.translation.sentences import Decoded, Part, SplitLine, Splitter, assemble
 from zp_dc_fairseq.translation.setup import Setup
 
 UNPARSED = "failed to parse, kept whole"
@@ -40,7 +40,8 @@ class Pipeline:
         self.merge: BaseMerge | None = None
         if setup.divides:
             self.merge = merge_class(setup.clauses.merge)(self.decoder, setup.drafter)
-        self._resolver = setup.resolver
+        self._resolver, self._protect = setup.resolver, setup.protected
+        self.splits_lines = not (trees or setup.text.whole_lines)
         self._turn = threading.Lock()
 
     @functools.cached_property
@@ -51,22 +52,18 @@ class Pipeline:
     def translate(self, requests: Sequence[Request], search: Search) -> list[Result]:
         """A result for each request. One that is refused costs the others nothing."""
         with self._turn:
-            refusals = [self._refusal(request) for request in requests]
-            lines = [[] if no else self._sentences(r) for r, no in zip(requests, refusals)]
-            if self._trees:  # each line must meet its own tree, a blank one too
-                lines = [parts or [_gap(request)] for parts, request in zip(lines, requests)]
-            sentences = self._restore([part.request for parts in lines for part in parts])
-            restored, decoded = iter(sentences), iter(self._decode(sentences, search))
+            splitter = Splitter(self._codec, self._protect, self.setup.context_size)
+            lines = [self._split(request, splitter) for request in requests]
+            chosen = iter(self._carry([part for line in lines for part in line.parts], search))
             results = []
-            for request, parts, refusal in zip(requests, lines, refusals):
-                parts = [replace(part, request=next(restored)) for part in parts]
-                outcomes = [next(decoded) for _ in parts]
-                refusal = refusal or next((o for o in outcomes if isinstance(o, str)), None)
-                if refusal or not request.text.strip():
+            for request, line in zip(requests, lines):
+                own = [next(chosen) for _ in line.parts]
+                refusals = [_refusal(request), *(decoded.refusal for _, decoded in own)]
+                if any(refusals) or not request.text.strip():
+                    refusal = next(filter(None, refusals), None)
                     results.append(Result(request.text, [_NOTHING], refusal=refusal))
                 else:
-                    merged = [outcome for outcome in outcomes if not isinstance(outcome, str)]
-                    results.append(assemble(request.text, parts, merged, self._codec, search.nbest))
+                    results.append(assemble(request.text, line, own, self._codec, search.nbest))
             return results
 
     def model_inputs(self, requests: Sequence[Request]) -> list[Ids]:
@@ -77,31 +74,59 @@ class Pipeline:
                 return sources
             return self.merge.model_inputs(sources, self.divider.divide(sources))
 
-    def _refusal(self, request: Request) -> str | None:
-        return length_refusal(request.text, request.place + 1) if request.ids is None else None
-
-    def _sentences(self, request: Request) -> list[Part]:
+    def _split(self, request: Request, splitter: Splitter) -> SplitLine:
         """fairseq's commands, which bring ids, keep the user's lines as units."""
-        if request.ids is not None or self._trees or self.setup.text.whole_lines:
-            return whole(request)
-        return split(request, self._codec, self.setup.context_size)
+        if _refusal(request) or not request.text.strip():
+            # It is still a part, since each line must meet its own tree.
+            return splitter.whole(Request("", place=request.place), copied=not self._trees)
+        if request.ids is not None or not self.splits_lines:
+            return splitter.whole(request)
+        return splitter.split(request)
+
+    def _carry(self, parts: Sequence[Part], search: Search) -> list[tuple[Reading | None, Decoded]]:
+        """Translate each part, and again while a span does not come through. See `Masked`."""
+        chosen: list[tuple[Reading | None, Decoded]] = [(None, Decoded(p.request)) for p in parts]
+        tried: list[dict[str, Decoded]] = [{} for _ in parts]
+        pending = {i: part.masked for i, part in enumerate(parts) if part.masked}
+        while pending:
+            texts = {}
+            for i, masked in pending.items():
+                reading = masked.reading({x: self._best(one) for x, one in tried[i].items()})
+                if reading.text in tried[i]:
+                    chosen[i] = reading, tried[i][reading.text]
+                else:
+                    texts[i] = reading.text
+            pending = {i: pending[i] for i in texts}
+            requests = [replace(parts[i].request, text=text) for i, text in texts.items()]
+            for i, decoded in zip(texts, self._decode(self._restore(requests), search)):
+                tried[i][texts[i]] = decoded
+        return chosen
+
+    def _best(self, decoded: Decoded) -> str:
+        return self._codec.display(decoded.hypotheses[0].hypothesis.ids)
 
     def _restore(self, requests: Sequence[Request]) -> list[Request]:
         return restore(requests, self._resolver, self._codec)
 
-    def _decode(self, requests: Sequence[Request], search: Search) -> list[list[Merged] | str]:
-        """For each sentence its hypotheses, or why it is refused."""
+    def _decode(self, requests: Sequence[Request], search: Search) -> list[Decoded]:
+        if not requests:
+            return []
         sources = [Source(self._with_context(request), request.forced) for request in requests]
         if self.merge is None:
             decoded = self.decoder.translate(sources, search)
-            return [[Merged(one, "model") for one in hypotheses] for hypotheses in decoded]
+            return [
+                Decoded(request, [Merged(one, "model") for one in hypotheses])
+                for request, hypotheses in zip(requests, decoded)
+            ]
         divisions = self._divide(requests, [source.ids for source in sources])
         usable = [Source([]) if d.refusal else source for source, d in zip(sources, divisions)]
         merged = self.merge.translate(usable, divisions, search)
-        return [division.refusal or hypotheses for division, hypotheses in zip(divisions, merged)]
+        return list(map(Decoded, requests, merged, (division.refusal for division in divisions)))
 
     def _encode(self, request: Request) -> Ids:
-        return self._codec.encode(request.text) if request.ids is None else request.ids
+        if request.ids is not None:
+            return request.ids
+        return self._codec.encode(self._codec.as_trained(request.text))
 
     def _with_context(self, request: Request) -> Ids:
         ids, size = self._encode(request), self.setup.context
@@ -121,5 +146,5 @@ class Pipeline:
         return divisions
 
 
-def _gap(request: Request) -> Part:
-    return Part("", Masked(""), Request("", place=request.place))
+def _refusal(request: Request) -> str | None:
+    return length_refusal(request.text, request.place + 1) if request.ids is None else None

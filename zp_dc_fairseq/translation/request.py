@@ -26,6 +26,8 @@ class Request:
     """The lines before it in its document, oldest first."""
     place: int = 0
     """In its file, counted from 0, for messages and for a file of trees."""
+    is_code: bool = False
+    """Whether it is in a fenced block, and so is copied."""
     pronoun: str | None = None
     """Its omitted subject, if the caller knows it."""
     restored: Sequence[RestoredPronoun] | None = None

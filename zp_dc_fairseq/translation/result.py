@@ -3,10 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Sequence
+from typing import Sequence, TypeVar
 
 from zp_dc_fairseq.decoding.engine import Hypothesis
+from zp_dc_fairseq.text.items import without_items
+from zp_dc_fairseq.text.numbers import missing_numbers
 from zp_dc_fairseq.zero_pronoun.resolver.utterance import RestoredPronoun
+
+_T = TypeVar("_T")
 
 
 @dataclass(frozen=True)
@@ -73,3 +77,16 @@ class Result:
     def pronouns(self) -> list[RestoredPronoun]:
         """Those restored in all its sentences, each with its `role` and `confidence`."""
         return [pronoun for sentence in self.sentences for pronoun in sentence.pronouns]
+
+    @property
+    def missing_numbers(self) -> list[str]:
+        """The numbers of each sentence that its translation lacks."""
+        return [
+            number
+            for one in self.sentences
+            for number in missing_numbers(without_items(one.source), one.text)
+        ]
+
+
+def nth_or_last(ranked: Sequence[_T], rank: int) -> _T:
+    return ranked[min(rank, len(ranked) - 1)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Sequence
 
 from zp_dc_fairseq.clauses import settings as dc
 from zp_dc_fairseq.decoding.settings import EngineSettings, Search
@@ -24,10 +25,22 @@ class TextSettings:
     )
 
 
+@dataclass(frozen=True)
+class InputSettings:
+    """What only raw text has, and so fairseq's commands do not."""
+
+    protect: Sequence[str] = setting(
+        (), "carry what matches into the translation unchanged; may be repeated", metavar="REGEX"
+    )
+
+
 _TRAINING_ONLY = ("nbest", "hide", "init", "require_cache", "dataset_impl")
 
 TRANSLATION = {
-    "text": [*declared(TextSettings), *(x for x in declared(zp.Settings) if x.name == "context")],
+    "text": [
+        *declared(TextSettings, InputSettings),
+        *(x for x in declared(zp.Settings) if x.name == "context"),
+    ],
     "search": declared(Search),
     "speed": declared(EngineSettings),
     "divide and conquer": [one for one in declared(dc.Settings) if one.name not in _TRAINING_ONLY],

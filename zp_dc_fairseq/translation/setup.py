@@ -7,7 +7,9 @@ import logging
 import os
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Sequence
+from typing import Sequence, cast
+
+import regex
 
 from zp_dc_fairseq.clauses import settings as dc
 from zp_dc_fairseq.clauses.drafter import Drafter
@@ -23,7 +25,7 @@ from zp_dc_fairseq.host.subword_flags import find_subwords
 from zp_dc_fairseq.settings import Spelling, Values, as_flag, declared, recorded, resolve
 from zp_dc_fairseq.storage.cache import cache_folder
 from zp_dc_fairseq.text.script import is_japanese
-from zp_dc_fairseq.translation.settings import TextSettings
+from zp_dc_fairseq.translation.settings import InputSettings, TextSettings
 from zp_dc_fairseq.zero_pronoun import settings as zp
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout
 from zp_dc_fairseq.zero_pronoun.resolver.resolver import Resolver
@@ -106,6 +108,25 @@ class Setup:
         return resolve(TextSettings, self.given, self.spelling, self.record.settings)
 
     @functools.cached_property
+    def input(self) -> InputSettings:
+        return resolve(InputSettings, self.given, self.spelling, self.record.settings)
+
+    @property
+    def protected(self) -> list[regex.Pattern[str]]:
+        """The user's patterns, compiled."""
+        if self.given.get("protect") and self.text.whole_lines:
+            raise UserError(
+                f"{self._flag('whole_lines')} gives the model each line as it is. Leave it or "
+                f"{self._flag('protect')} out."
+            )
+        try:
+            return list(map(regex.compile, self.input.protect))
+        except regex.error as error:
+            raise UserError(
+                f"{self._flag('protect')} {error.pattern!r} is no regular expression: {error}."
+            ) from None
+
+    @functools.cached_property
     def engine(self) -> EngineSettings:
         inherited = dict(self.record.settings)
         # Another engine than the checkpoint's runs in its precision only if it can.
@@ -185,9 +206,10 @@ class Setup:
 
     def make_record(self) -> Record:
         """What a checkpoint of this system keeps."""
+        method = self.clauses if self.divides else self.zero_pronoun
         record = Record(
             self.task,
-            recorded(self.clauses if self.divides else self.zero_pronoun, self.engine, self.text),
+            recorded(method, self.engine, self.text, self.input),
             self.data.languages,
             self.max_source,
             self.data.symbols,
@@ -222,7 +244,7 @@ class Setup:
         if not self.divides:
             if record.task == dc.TASK:
                 raise UserError(f"This checkpoint needs --task {record.task}.")
-            trained = int(record.settings.get("context") or 0)
+            trained = cast(int, record.settings.get("context") or 0)
             if len(self.records) == 1 and self.context > trained:
                 raise UserError(
                     f"{self._flag('context')} is {self.context}, but the checkpoint was trained "
@@ -242,5 +264,5 @@ class Setup:
             )
 
     def _flag(self, name: str) -> str:
-        settings = declared(zp.Settings, dc.Settings)
+        settings = declared(zp.Settings, dc.Settings, TextSettings, InputSettings)
         return self.spelling(next(one for one in settings if one.name == name))

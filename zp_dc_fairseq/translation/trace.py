@@ -30,6 +30,7 @@ def trace_line(number: int, result: Result) -> str:
                 for sentence in result.sentences
             ],
             "pronouns": [pronoun._asdict() for pronoun in result.pronouns],
+            "missing_numbers": result.missing_numbers,
             "omitted": [clause.text for clause in clauses if clause.omitted],
             "repeated": [clause.text for clause in clauses if clause.repeated],
         }

@@ -7,9 +7,11 @@ from dataclasses import replace
 from typing import Iterable, Iterator, Sequence
 
 from zp_dc_fairseq.decoding.settings import Search
-from zp_dc_fairseq.text.language import check_language
+from zp_dc_fairseq.text.items import without_items
+from zp_dc_fairseq.text.language import ENOUGH_LINES, check_language, has_words
+from zp_dc_fairseq.text.layout import Fences
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, Arrival, chunks
-from zp_dc_fairseq.text.verbatim import mask
+from zp_dc_fairseq.text.script import LETTER, language_of
 from zp_dc_fairseq.translation.loading import System
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.request import Request, RunningText
@@ -62,7 +64,7 @@ class Translator:
         :param pronouns: For each Japanese line, its omitted subject if you know it (I, you, we,
             they, he or she), or None. It outranks the resolver, and needs none.
         :raises TypeError: If an item is not a string; the message names it.
-        :raises UserError: If the text is not in the model's source language.
+        :raises UserError: If 20 lines or more are nearly all in the wrong script.
         """
         if not isinstance(nbest, int) or nbest < 1:
             raise ValueError(f"nbest is {nbest!r}; give 1 or more")
@@ -72,7 +74,7 @@ class Translator:
             if isinstance(pronouns, str) or len(pronouns) != len(requests):
                 raise ValueError(f"pronouns takes one item for each of the {len(requests)} lines")
             requests = [replace(r, pronoun=pronoun) for r, pronoun in zip(requests, pronouns)]
-        self._check_language([request.text for request in requests], whole=True)
+        self._check_language(_sample(requests))
         search = replace(self.search, nbest=nbest, beam=max(self.search.beam, nbest))
         results = [
             result
@@ -93,14 +95,16 @@ class Translator:
         """
         if count is not None and self._divider and self._divider.parser:
             self._divider.parser.expect(count)
-        running, first = RunningText(self._setup.context_size), 0
+        running, fences, first = RunningText(self._setup.context_size), Fences(), 0
+        sample: list[str] = []
         for lines, last in arrivals:
-            if first < _SAMPLE:
-                self._check_language(lines, whole=last and first == 0)
-            requests = [
-                running.follow(Request(line, place=place), not follows or bool(follows[place]))
-                for place, line in enumerate(lines, first)
-            ]
+            requests = [Request(line, place=place) for place, line in enumerate(lines, first)]
+            requests = self._mark_code(requests, fences, last)
+            if len(sample) < ENOUGH_LINES:  # a slow pipe brings them one by one
+                sample += _sample(requests)
+                if last or len(sample) >= ENOUGH_LINES:
+                    self._check_language(sample)
+            requests = [running.follow(r, not follows or bool(follows[r.place])) for r in requests]
             yield self.pipeline.translate(requests, self.search)
             first += len(lines)
 
@@ -113,6 +117,7 @@ class Translator:
         items = [] if context is None else list(context)
         if not any(isinstance(item, (list, tuple)) for item in items):
             earlier = [Request(text) for text in _texts(items, "context")]
+            requests = self._mark_code(requests, Fences(), last=True)
             return list(map(RunningText(self._setup.context_size, earlier).follow, requests))
         if len(items) != len(lines):
             raise ValueError(f"context has {len(items)} lists for {len(lines)} lines")
@@ -122,20 +127,38 @@ class Translator:
             for request, earlier in zip(requests, contexts)
         ]
 
-    def _check_language(self, lines: Sequence[str], whole: bool) -> None:
-        spread = lines[:: max(1, len(lines) // _SAMPLE)]
-        sample = [line for line in spread if len(line) <= MAX_LINE_CHARS]
-        language = self._setup.data.languages[0]
-        if self._divider and self._divider.parser and self._divider.parser.english_only:
-            language = "en"
-        check_language(sample, language, "The input", whole)
-        codec = self._setup.codec
-        unknown = codec.unknown_share([mask(line, codec.can_read).text for line in sample])
+    def _mark_code(self, requests: list[Request], fences: Fences, last: bool) -> list[Request]:
+        if not self.pipeline.splits_lines:
+            return requests
+        marks = fences.mark([request.text for request in requests], last)
+        return [replace(r, is_code=True) if mark else r for r, mark in zip(requests, marks)]
+
+    def _check_language(self, lines: Sequence[str]) -> None:
+        """A few lines in another script are only copied, unless a parser would cut them."""
+        language, codec = self._setup.data.languages[0], self._setup.codec
+        check_language(lines, language, "The input", whole=False)
+        parser = self._divider and self._divider.parser
+        if parser and parser.english_only and language_of(language) != "en":
+            check_language(lines, "en", "The input")
+        unknown = codec.unknown_share([line for line in lines if has_words(line, language)])
         if unknown > _MAX_UNKNOWN:
             logger.warning(
                 "The model does not know %.0f%% of the input. Is it %s, tokenised as in training?",
                 *(100 * unknown, language),
             )
+
+
+def _sample(requests: Sequence[Request]) -> list[str]:
+    """The words of some lines that have any, from all over the text."""
+    lines = [
+        request.text
+        for request in requests
+        if not request.is_code
+        and len(request.text) <= MAX_LINE_CHARS
+        and LETTER.search(request.text)
+    ]
+    spread = lines[:: max(1, len(lines) // _SAMPLE)]
+    return [words for words in map(without_items, spread) if LETTER.search(words)]
 
 
 def _texts(items: Iterable[object], name: str) -> list[str]:

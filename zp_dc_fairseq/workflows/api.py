@@ -55,6 +55,8 @@ def _parse(flags: Sequence[str]) -> argparse.Namespace:
             names = [as_flag(one)]
         if one.type is bool:
             parser.add_argument(*names, dest=one.name, action="store_true")
+        elif one.type is list:
+            parser.add_argument(as_flag(one), dest=one.name, action="append")
         else:
             parser.add_argument(*names, dest=one.name, type=one.type)
     gen_parser_from_dataclass(parser, GenerationConfig(), delete_default=True)

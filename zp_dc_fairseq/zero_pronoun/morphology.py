@@ -9,13 +9,13 @@ import shlex
 from typing import Any, NamedTuple
 
 from zp_dc_fairseq.errors import require
+from zp_dc_fairseq.text.script import join_words as join_words
 from zp_dc_fairseq.text.subwords import UNKNOWN
 
 MeCabTagger = Any
 
 # MeCab stops at NUL, and its output is split at tabs and line ends.
 _UNSAFE = re.compile(r"[\x00-\x20\ud800-\udfff]")
-_WORD_GAP = re.compile(r"(?<=[^\x00-\x7f]) (?=[^ ])|(?<=[^ ]) (?=[^\x00-\x7f])")
 
 
 class Word(NamedTuple):
@@ -62,14 +62,3 @@ def analyse(text: str) -> list[Word]:
             words.append(Word(surface, position, lemma.split("-")[0], pos, form))
         position += len(surface)
     return words
-
-
-def join_words(text: str) -> str:
-    """Without the spaces that a tokeniser puts between Japanese words."""
-    return _WORD_GAP.sub("", text)
-
-
-def offsets_before_joining(text: str) -> list[int]:
-    """For each character of `join_words(text)`, its offset in `text`."""
-    gaps = {gap.start() for gap in _WORD_GAP.finditer(text)}
-    return [offset for offset in range(len(text)) if offset not in gaps]

@@ -7,9 +7,10 @@ from typing import Iterable, NamedTuple, Sequence
 
 from zp_dc_fairseq.errors import UserError, check_choice
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
+from zp_dc_fairseq.text.script import join_words, offsets_before_joining
 from zp_dc_fairseq.zero_pronoun.dropping import lexicon as lexicons
 from zp_dc_fairseq.zero_pronoun.dropping.safe_rules import Sentence
-from zp_dc_fairseq.zero_pronoun.morphology import analyse, join_words, offsets_before_joining
+from zp_dc_fairseq.zero_pronoun.morphology import analyse
 from zp_dc_fairseq.zero_pronoun.settings import RULES
 
 RULES_VERSION = 2

@@ -7,8 +7,9 @@ from typing import Sequence
 
 from zp_dc_fairseq.errors import check_choice
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
+from zp_dc_fairseq.text.script import join_words, offsets_before_joining
 from zp_dc_fairseq.text.sentences import sentence_starts
-from zp_dc_fairseq.zero_pronoun.morphology import Word, analyse, join_words, offsets_before_joining
+from zp_dc_fairseq.zero_pronoun.morphology import Word, analyse
 
 MAX_SENTENCE_CHARS = 300
 """A longer stretch without a full stop is left as it is."""

@@ -6,7 +6,7 @@ import itertools
 from pathlib import Path
 
 from zp_dc_fairseq.errors import UserError, check_choice, require
-from zp_dc_fairseq.text.sentences import split_sentences
+from zp_dc_fairseq.text.layout import split_line
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora, Split
 from zp_dc_fairseq.workflows.experiments.trial.methods import METHODS, Method
@@ -50,7 +50,7 @@ def select_methods(
 
 def _usual(corpora: Corpora, pipeline: Pipeline) -> list[str]:
     language = pipeline.setup.data.languages[0]
-    several = sum(len(split_sentences(line, language)) > 1 for line in corpora.dev.sources)
+    several = sum(len(split_line(line, language).sentences) > 1 for line in corpora.dev.sources)
     names = ["sentences"] if several > _SEVERAL_SENTENCES * len(corpora.dev) else []
     names += ["no-repeats", "guided"]
     if corpora.from_japanese:
