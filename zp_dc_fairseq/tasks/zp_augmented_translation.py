@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+import logging
 from typing import Sequence
 
 from fairseq.tasks import register_task
 
 from zp_dc_fairseq.decoding.settings import EngineSettings
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.datasets import Pairs, Part, joined, stop_workers
+from zp_dc_fairseq.host.datasets import Pairs, Part, ids_of, joined, stop_workers
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqDataset, FairseqIterator, FairseqModel
+from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.settings import declared
 from zp_dc_fairseq.tasks.config import task_config
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
+from zp_dc_fairseq.text.language import names_another_language
 from zp_dc_fairseq.translation.settings import TextSettings
 from zp_dc_fairseq.zero_pronoun.context import SourcesInDocuments, in_context
 from zp_dc_fairseq.zero_pronoun.dropouts import parse_dropouts, set_dropouts
 from zp_dc_fairseq.zero_pronoun.dropping.dataset import AugmentedPairs
 from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
-from zp_dc_fairseq.zero_pronoun.dropping.lexicon import parse_persons
+from zp_dc_fairseq.zero_pronoun.dropping.outlook import outlook
 from zp_dc_fairseq.zero_pronoun.settings import PREFIX, TASK, Settings
+
+logger = logging.getLogger(__name__)
 
 SETTINGS = [x for x in declared(Settings, EngineSettings, TextSettings) if x.name != "whole_lines"]
 ZeroPronounConfig = task_config("ZeroPronounConfig", __name__, PREFIX, SETTINGS)
@@ -39,9 +44,16 @@ class ZeroPronounTask(PluginTask):
     def training_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
         setup, settings = self.setup, self.setup.zero_pronoun
         setup.codec.check()
-        dropper = Dropper(settings.rules, parse_persons(settings.persons), settings.lexicon)
+        dropper = Dropper.of(settings)
         layout, cache = setup.context_layout, setup.runtime.cache
-        return AugmentedPairs(stock, parts, layout, dropper, settings, self.cfg.seed, cache)
+        pairs = AugmentedPairs(stock, parts, layout, dropper, settings, self.cfg.seed, cache)
+        if settings.probability and not names_another_language(setup.data.languages[1]):
+
+            def pair_at(row: int) -> tuple[Ids, Ids]:
+                return ids_of(stock.src[row]), ids_of(stock.tgt[row])
+
+            logger.info(outlook(pair_at, len(stock), setup.codec, dropper))
+        return pairs
 
     def scoring_set(self, stock: FairseqDataset, parts: Sequence[Part]) -> FairseqDataset:
         if self.setup.given["resolver"]:

@@ -11,7 +11,7 @@ from zp_dc_fairseq.text.script import join_words, offsets_before_joining
 from zp_dc_fairseq.zero_pronoun.dropping import lexicon as lexicons
 from zp_dc_fairseq.zero_pronoun.dropping.safe_rules import Sentence
 from zp_dc_fairseq.zero_pronoun.morphology import analyse
-from zp_dc_fairseq.zero_pronoun.settings import RULES
+from zp_dc_fairseq.zero_pronoun.settings import RULES, Settings
 
 RULES_VERSION = 2
 """Raise it when the rules' results change, so that cached drops are found again."""
@@ -43,6 +43,10 @@ class Dropper:
             raise UserError(f"{lexicon_file} has no pronoun of the persons that were asked for.")
         pronouns, particles = _longest(self.lexicon.pronouns), _longest(self.lexicon.particles)
         self._pattern = re.compile(f"({pronouns})({particles})")
+
+    @classmethod
+    def of(cls, settings: Settings) -> Dropper:
+        return cls(settings.rules, lexicons.parse_persons(settings.persons), settings.lexicon)
 
     def identity(self) -> object:
         """All that the result depends on, for a cache's key."""
