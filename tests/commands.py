@@ -10,6 +10,7 @@ import io
 import multiprocessing
 import os
 import re
+import shlex
 import sys
 import tempfile
 from pathlib import Path
@@ -115,3 +116,12 @@ def refused(*command, **how):
     assert done.status != 0, done.log[-2000:]
     assert "Traceback" not in done.err and done.err.count("error: ") == 1, done.err[-3000:]
     return done.err.split("error: ")[1]
+
+
+def run_printed(lines):
+    """The lines of `--print-commands`, as a shell would run them, but sooner."""
+    for words in map(shlex.split, lines):
+        end = next(i for i in range(5, len(words)) if words[i] in (">", ">>"))
+        done = run([word for word in words[5:end] if word != "CUDA_VISIBLE_DEVICES="])
+        Path(words[end + 1]).write_bytes(done.out.encode("utf-8"))
+        Path(words[-1]).touch()

@@ -93,6 +93,21 @@ def data(sample):
 
 
 @pytest.fixture(scope="session")
+def little(sample, data, tmp_path_factory):
+    """21 pairs in each split, with the vocabulary of `data`."""
+    folder = tmp_path_factory.mktemp("little")
+    splits = ["--train", sample / "valid", "--valid", sample / "test", "--test", sample / "test"]
+    reuse = [
+        "--sentencepiece-model",
+        data / "sentencepiece.bpe.model",
+        "--srcdict",
+        data / "dict.en.txt",
+    ]
+    run("zp-dc prepare -s ja -t en --out", folder, splits, reuse)
+    return folder
+
+
+@pytest.fixture(scope="session")
 def stock(data, tmp_path_factory):
     return train(data, tmp_path_factory.mktemp("stock"), 150, "-s ja -t en")
 

@@ -30,55 +30,6 @@ def script(*argv, cwd=None, **environment):
     return done.stdout
 
 
-@pytest.fixture(scope="module")
-def little(sample, data, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("little")
-    splits = ["--train", sample / "valid", "--valid", sample / "test", "--test", sample / "test"]
-    reuse = [
-        "--sentencepiece-model",
-        data / "sentencepiece.bpe.model",
-        "--srcdict",
-        data / "dict.en.txt",
-    ]
-    run("zp-dc prepare -s ja -t en --out", folder, splits, reuse)
-    return folder
-
-
-def test_the_zero_pronoun_paper(sample, little, stock, tmp_path):
-    arguments = [
-        little,
-        sample / "contrastive.jsonl",
-        tmp_path,
-        *TOY,
-        "--finetune-from-model",
-        stock,
-    ]
-    output = script(EXAMPLES / "zero_pronoun_paper/run.sh", *arguments)
-    assert "All: 21 sentences" in output and "First minus second" in output
-
-
-def test_the_divide_and_conquer_paper(little, model1, stanza_model, tmp_path):
-    folder, stanza = (
-        EXAMPLES / "divide_and_conquer_paper",
-        {"STANZA_RESOURCES_DIR": str(stanza_model)},
-    )
-    output = script(
-        folder / "run.sh", little, tmp_path, *TOY, "--finetune-from-model", model1, **stanza
-    )
-    assert "All: 21 sentences" in output and re.search(r"^proposed.log +\d", output, re.M)
-    script(
-        folder / "linearized_tree.sh",
-        little,
-        tmp_path,
-        *TOY,
-        "--max-target-positions",
-        32,
-        **stanza,
-    )
-    assert read(tmp_path / "trees/test.en")[0].startswith("(S (NP")
-    assert len(read(tmp_path / "linearized_tree.ja")) == 21
-
-
 def test_adding_each_task_to_an_existing_setup(sample, little, stock, model1, tmp_path):
     folder = EXAMPLES / "existing_setup"
     arguments = [little, stock, sample / "contrastive.jsonl", tmp_path / "zp", *TOY]
@@ -136,6 +87,28 @@ def test_beside_a_users_own_package(sample, little, tmp_path):
         sample / "contrastive.jsonl",
     )
     assert "of 150 right" in done.out
+
+
+SBATCH = """#!/usr/bin/env bash
+# Runs an array's tasks in turn, and notes each one's command beside its request for a GPU.
+job=${@: -2:1} file=${@: -1} tasks=${2#--array=1-} gpus=$([[ $* = *--gpus=1* ]] && echo 1 || echo 0)
+for task in $(seq "$tasks"); do
+  echo "$gpus $(sed -n "${task}p" "$file")" >> submitted
+  SLURM_ARRAY_TASK_ID=$task bash "$job" "$file" || exit
+done
+"""
+
+
+def test_slurm_gets_the_printed_commands_and_no_gpu_for_the_parser(little, tmp_path):
+    write_lines(tmp_path / "bin/sbatch", [SBATCH]).chmod(0o755)
+    arguments = ["reproduce", "divide-and-conquer", little, "--out", "paper", "--", *TOY]
+    arguments += ["--dc-parser", "rules", "--max-target-positions", 48]
+    path = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    script(EXAMPLES / "slurm/submit.sh", *arguments, cwd=tmp_path, PATH=path)
+    jobs = read(tmp_path / "submitted")
+    assert len(jobs) == 7 and all(x.startswith("0") == ("--parse-only" in x) for x in jobs)
+    table = (tmp_path / "paper/table.md").read_text(encoding="utf-8")
+    assert "| Linearized tree | n/a |" in table and "the rules parser makes no trees" in table
 
 
 def test_the_slurm_array_fills_the_cache(little, model1, tmp_path):

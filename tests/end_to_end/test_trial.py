@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import shlex
 import shutil
 import signal
@@ -240,3 +241,16 @@ def test_a_mistake_is_refused_before_any_run(
         "zp-dc trial", data, "--path", model1, corpora, QUICK, "--out", out, words
     )
     assert not out.exists()
+
+
+def test_a_shuffled_dictionary_is_refused(shared, tmp_path):
+    """The folder has no validation pairs, and its checkpoint recorded no dictionary."""
+    folder, bsd = shared / "models/reference/ja-en", shared / "data/bsd"
+    shutil.copyfile(folder / "sentencepiece.bpe.model", tmp_path / "sentencepiece.bpe.model")
+    lines = read(folder / "dict.ja.txt")
+    random.Random(1).shuffle(lines)
+    for language in ("ja", "en"):
+        write_lines(tmp_path / f"dict.{language}.txt", lines)
+    flags = ["--valid", bsd / "dev.json", "--test", bsd / "test.json", "--out", tmp_path / "out"]
+    message = refused("zp-dc trial", tmp_path, "--path", folder / "model.pt", flags, "-s ja -t en")
+    assert "this is not the dictionary" in message and not (tmp_path / "out").exists()

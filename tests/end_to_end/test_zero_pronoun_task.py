@@ -211,7 +211,7 @@ def test_tune_resumes_and_its_checkpoints_are_stock(data, tmp_path):
     command = ["--out", tmp_path, "--", *flags, '{"beam": 1, "max_len_b": 3}']
     first = run("zp-dc tune", data, "--trials 1", command).lines
     second = run("zp-dc tune", data, "--trials 2", command)
-    assert second.err.count("trial ") == 1 and len(second.lines) == 3
+    assert second.err.count("tuning, trial ") == 1 and len(second.lines) == 3
     assert first[1].split() in [line.split() for line in second.lines]
     best = second.lines[1].split()[-1]
     assert len(run("fairseq-generate", data, PLUGIN, "--max-len-b 3 --path", [best]).column()) == 21
@@ -222,3 +222,9 @@ def test_the_four_dropouts_reach_their_modules(data):
     model = tasks.setup_task(config.task).build_model(config.model)
     modules = model.encoder, model.decoder, model.encoder.layers[0], model.decoder.layers[0]
     assert [module.dropout_module.p for module in modules] == [0.1, 0.2, 0.3, 0.4]
+
+
+def test_the_log_says_what_to_expect(augmented):
+    """The sample spells each subject out, and half of its sentences have a pronoun."""
+    said = re.search(r"Of 600 sampled .*, 0 \(0.0%\) omit .* changes (\d+) ", log_of(augmented))
+    assert said and f"dropping changes {said[1]} of 600" in log_of(augmented)

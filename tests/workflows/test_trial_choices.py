@@ -2,22 +2,26 @@
 
 import random
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.toys import read, write_lines
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.host.data_folder import DataFolder, load_split
+from zp_dc_fairseq.workflows.experiments.trial import plan
 from zp_dc_fairseq.workflows.experiments.trial.options import Options
 from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
-from zp_dc_fairseq.workflows.sample import contrastive_items
+from zp_dc_fairseq.workflows.sample import contrastive_items, pairs
+from zp_dc_fairseq.zero_pronoun.morphology import analyse
 
 
 @pytest.fixture
 def trial(data, stock, tmp_path):
-    def run(errors, size=200, copies=1, **options):
+    def run(errors, size=200, copies=1, dev_seed=1, **options):
         """`errors` has the share of spoilt lines for a system, or for a system and a penalty."""
-        for name, seed in (("dev", 1), ("test", 2)):
+        for name, seed in (("dev", dev_seed), ("test", 2)):
             items = enumerate(contrastive_items(size, seed))
             rows = [f"{x.source}\t{x.correct[:-1]} in {name} {n}." for n, x in items]
             write_lines(tmp_path / f"{name}.tsv", rows * copies)
@@ -32,7 +36,9 @@ def trial(data, stock, tmp_path):
                     continue
                 lenpen = float(words[words.index("--lenpen") + 1])
                 share, chance = errors.get((system, lenpen), errors[system]), random.Random(1)
-                references = read(next(tmp_path.glob(f"out/inputs/{split}-*.reference")))
+                references = read(
+                    Path(words[words.index("--docids") + 1]).with_suffix(".reference")
+                )
                 output = ["They do not know." if chance.random() < share else x for x in references]
                 write_lines(folder / "output.txt", output)
                 (folder / "trace.jsonl").touch()
@@ -98,3 +104,73 @@ def test_copies_of_a_test_set_bring_no_verdict(trial):
     assert (report.test_sentences, report.distinct_test_sentences) == (150, 30)
     assert report.methods["no-repeats"].verdict == "too few sentences to tell"
     assert "too small to settle this" in report.conclusion()
+
+
+def test_a_finished_trial_takes_a_new_dev_set(trial):
+    errors, options = {"checkpoint": 0.5, "no-repeats": 0.2}, {"methods": ["no-repeats"]}
+    trial(errors, lenpens=[1], **options)
+    assert trial(errors, dev_seed=3, lenpens=[1], **options).winner == "no-repeats"
+
+
+def trainings(data, stock, folder, **options):
+    """The folders of those that are left."""
+    corpora = []
+    for name, seed in (("dev", 1), ("test", 2)):
+        rows = [f"{x.source}\t{x.correct[:-1]} in {name}." for x in contrastive_items(9, seed)]
+        corpora.append([str(write_lines(folder / f"{name}.tsv", rows))])
+    trial = Trial(Options(str(data), str(stock), *corpora, folder / "out", lenpens=[1], **options))
+    folders = {Path(shlex.split(line)[3]).parent for line in trial.next_commands()}
+    return {folder for folder in folders if folder.name.startswith("train-")}
+
+
+def test_a_changed_lexicon_trains_dropping_again_and_not_its_control(data, stock, tmp_path):
+    lexicon = write_lines(tmp_path / "lexicon.tsv", ["私\t1"])
+    flags = ["--lr", "0.001", "--zp-lexicon", str(lexicon)]
+    options = {"methods": ["dropping"], "updates": 5, "training_flags": flags}
+    before = trainings(data, stock, tmp_path, **options)
+    assert trainings(data, stock, tmp_path, **options) == before
+    write_lines(lexicon, ["僕\t1"])
+    (new,) = trainings(data, stock, tmp_path, **options) - before
+    assert new.name.startswith("train-dropping") and len(before) == 2
+
+
+def test_a_changed_encoder_trains_the_resolver_again(
+    data, stock, dialogues, tiny_encoder, tmp_path, monkeypatch
+):
+    encoder = shutil.copytree(tiny_encoder, tmp_path / "encoder")
+    options = {"methods": ["resolver"], "train": [str(dialogues[0])], "encoder": str(encoder)}
+    with monkeypatch.context() as patch:  # as earlier releases named the run
+        patch.setattr(plan, "_files_in", lambda folder: [])
+        (old,) = trainings(data, stock, tmp_path, **options)
+    (old / "started").touch()
+    seen = [trainings(data, stock, tmp_path, **options)]
+    for weights in (b"new", b"newer"):
+        (encoder / "model.safetensors").write_bytes(weights)
+        seen.append(trainings(data, stock, tmp_path, **options))
+    assert seen[0] == {old} and len(set.union(*seen)) == 3
+
+
+def test_japanese_that_is_split_into_words_is_joined(data, model1, tmp_path):
+    corpora = {}
+    for name, seed in (("dev", 1), ("test", 2), ("train", 3)):
+        rows = [
+            f"{x.target}\t{' '.join(w.text for w in analyse(x.source))}" for x in pairs(30, seed)
+        ]
+        corpora[name] = [str(write_lines(tmp_path / f"{name}.tsv", rows))]
+    out = tmp_path / "out"
+    options = Options(
+        str(data),
+        str(model1),
+        corpora["dev"],
+        corpora["test"],
+        out,
+        corpora["train"],
+        9,
+        ["fine-tuning"],
+    )
+    Trial(options).next_commands()
+    assert read(next(out.glob("inputs/test-*.reference"))) == [x.source for x in pairs(30, 2)]
+    folder = DataFolder.open(next(out.glob("inputs/data-*")), "en", "ja")
+    train = load_split(folder.stock_task(), folder.path, "train", combine=False)[0]
+    texts = [folder.dictionaries[1].string(ids, "sentencepiece") for ids in train.tgt]
+    assert len(texts) > 20 and set(texts) <= {x.source for x in pairs(30, 3)}

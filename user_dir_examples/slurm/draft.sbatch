@@ -5,5 +5,5 @@
 #SBATCH --requeue
 # Usage: sbatch draft.sbatch DATA M1.pt CACHE [more zp-dc draft flags]
 set -euo pipefail
-zp-dc draft "$1" --model1 "$2" --cache-dir "$3" "${@:4}" \
-  --num-shards "$SLURM_ARRAY_TASK_COUNT" --shard-id "$SLURM_ARRAY_TASK_ID"
+zp-dc draft "$1" --model1 "$2" --cache-dir "$3" \
+  --num-shards "$SLURM_ARRAY_TASK_COUNT" --shard-id "$SLURM_ARRAY_TASK_ID" "${@:4}"

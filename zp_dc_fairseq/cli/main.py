@@ -24,6 +24,7 @@ from zp_dc_fairseq.errors import UserError
 COMMANDS = [
     "demo",
     "trial",
+    "reproduce",
     "translate",
     "export",
     "train-resolver",

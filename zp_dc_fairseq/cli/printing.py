@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import contextlib
-from typing import Callable, Iterator, Sequence
+from typing import Callable, Iterator, Sequence, TextIO
 
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.storage.atomic import atomic_file, writing
 
 
-def print_table(rows: Sequence[Sequence[object]]) -> None:
+def print_table(rows: Sequence[Sequence[object]], file: TextIO | None = None) -> None:
     """Print rows of equal length: the first column to the left, the others to the right."""
     tabulate = require("tabulate", "Printing a table").tabulate
     alignment = ["left", *["right"] * (len(rows[0]) - 1)]
-    print(tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment))
+    print(tabulate(rows, tablefmt="plain", disable_numparse=True, colalign=alignment), file=file)
 
 
 @contextlib.contextmanager

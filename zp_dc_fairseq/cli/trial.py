@@ -2,7 +2,7 @@
 
 Each method and its control are tuned on --valid and scored once on --test. FOLDER gets report.html,
 report.json and export. Run it again to resume, or with more flags: what is done is kept. After --,
-give flags of fairseq-train that are to outrank the checkpoint's, or the tasks' own.
+give flags of fairseq-train that are to override the checkpoint's, or the tasks' own.
 
 example:
   zp-dc trial data-bin --path model.pt --valid dev.tsv --test test.tsv --out trial
@@ -12,10 +12,9 @@ from __future__ import annotations
 
 import argparse
 import math
-import sys
 from pathlib import Path
 
-from zp_dc_fairseq.cli import arguments, flags
+from zp_dc_fairseq.cli import arguments, flags, running
 from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION
 from zp_dc_fairseq.workflows.experiments.trial.methods import METHODS
@@ -85,21 +84,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help=f"the length penalties to try (default: {','.join(map(str, LENGTH_PENALTIES))})",
     )
 
-    running = parser.add_argument_group("how to run")
-    running.add_argument(
-        "--jobs",
-        type=arguments.positive,
-        metavar="N",
-        help="runs at once (default: 2 on a CPU, and 1 on a GPU)",
-    )
-    instead = running.add_mutually_exclusive_group()
-    instead.add_argument("--dry-run", action="store_true", help="only say what would run")
-    instead.add_argument(
-        "--print-commands",
-        action="store_true",
-        help="print the commands that can run now, for a cluster; when none is left, write the "
-        "report",
-    )
+    running.add_arguments(parser)
     shared = flags.only(SETTINGS.values(), "whole_lines beam max_len_a max_len_b engine precision")
     flags.add_settings(
         parser, {"for every system": shared, "your setup": TRANSLATION["your setup"]}
@@ -130,22 +115,9 @@ def run(args: argparse.Namespace) -> None:
     from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
 
     trial = Trial(options)
-    print("", *trial.outline(), "", sep="\n", file=sys.stderr)
-    if args.dry_run:
-        return
-    if args.print_commands and (commands := trial.next_commands()):
-        print(*commands, sep="\n")
-        print(f"Run these {len(commands)}, and then this command again.", file=sys.stderr)
-        return
-    # A script may feed all that --print-commands prints to a shell.
-    stream = sys.stderr if args.print_commands else sys.stdout
-    try:
-        report = trial.run()
-    except KeyboardInterrupt:
-        print("\nStopped. The same command goes on from here.", file=sys.stderr)
-        raise
-    print("", *report.lines(), sep="\n", file=stream)
-    print(f"Plots and examples are in {args.out / 'report.html'}.", file=stream)
+    if report := running.carry_out(trial, args):
+        plots = f"Plots and examples are in {args.out / 'report.html'}."
+        print("", *report.lines(), plots, sep="\n", file=running.report_stream(args))
 
 
 def _numbers(text: str) -> list[float]:

@@ -12,9 +12,11 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from zp_dc_fairseq.cli import running
 from zp_dc_fairseq.cli.arguments import positive
 from zp_dc_fairseq.cli.printing import print_table
 from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.hooks import mend_host
 
 TAKES_REST = True
 
@@ -34,11 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--seed", type=positive, default=1, metavar="N", help="of the search (default: 1)"
     )
+    running.add_arguments(parser, jobs=False)
 
 
 def run(args: argparse.Namespace) -> None:
-    from zp_dc_fairseq.workflows.experiments.tune import tune
-
     if not any(
         flag.startswith(("--max-update", "--max-epoch", "--patience")) for flag in args.rest
     ):
@@ -46,9 +47,16 @@ def run(args: argparse.Namespace) -> None:
             "After --, give fairseq-train's flags, with --max-update, --max-epoch or --patience "
             "so that a trial ends."
         )
-    trials = tune(args.data, args.out, args.rest, args.trials, args.seed)
-    rows = [["dev BLEU", *trials[0].parameters, "checkpoint"]]
-    for trial in trials:
-        values = (f"{value:.3g}" for value in trial.parameters.values())
-        rows.append([f"{trial.bleu:.2f}", *values, trial.checkpoint])
-    print_table(rows)
+    mend_host()
+    from zp_dc_fairseq.workflows.experiments.runs import BEST
+    from zp_dc_fairseq.workflows.experiments.tune import Tuning
+
+    tuning = Tuning(args.data, args.out, args.rest, args.trials, args.seed)
+    if trials := running.carry_out(tuning, args):
+        rows = [["dev BLEU", *trials[0].parameters, "checkpoint"]]
+        for trial in trials:
+            values = (f"{value:.3g}" for value in trial.parameters.values())
+            rows.append(
+                [f"{trial.bleu:.2f}", *values, str(args.out / trial.run.folder.name / BEST)]
+            )
+        print_table(rows, running.report_stream(args))

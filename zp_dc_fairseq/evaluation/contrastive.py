@@ -157,6 +157,11 @@ class Accuracy:
         wins = [sum(correct > x for x in wrong) for correct, *wrong in self.scores]
         return _share(np.array(wins), np.array([len(wrong) for _, *wrong in self.scores]))
 
+    def of_pronoun(self, pronoun: str) -> Accuracy:
+        """On the items whose correct translation has it."""
+        rows = [i for i, item in enumerate(self.items) if item.pronoun == pronoun]
+        return Accuracy([self.items[i] for i in rows], [self.scores[i] for i in rows])
+
     def confusion(self) -> dict[str, dict[str, int]]:
         """For each correct pronoun, how often each was chosen."""
         table: dict[str, Counter[str]] = defaultdict(Counter)

@@ -195,6 +195,11 @@ def micro_f1(sums: np.ndarray) -> float:
     return float(2 * right / max(written + expected, 1))
 
 
+def columns_of(pronoun: str, statistics: np.ndarray) -> np.ndarray:
+    """The part of `PronounF1.statistics` that is about one pronoun, for `micro_f1`."""
+    return statistics[:, [column.pronoun == pronoun for column in _COLUMNS] * 3]
+
+
 def _macro(sums: np.ndarray) -> float:
     right, written, expected = _by_role_and_pronoun(sums).sum(axis=1)
     return float((2 * right[expected > 0] / (written + expected)[expected > 0]).mean())

@@ -71,11 +71,10 @@ class Quality:
         buckets = {}
         for bucket, rows in self.rows.items():
             if rows.any():
-                output_length, reference_length = bleu[rows, :2].sum(axis=0)
                 buckets[bucket] = BucketScores(
                     self._resampled(bucket, "bleu", bleu[rows]),
                     self._resampled(bucket, "chrf", chrf[rows]),
-                    float(output_length / max(reference_length, 1)),
+                    length_ratio(bleu[rows].sum(axis=0)),
                 )
         return buckets, list(map(self.scorer("chrf"), chrf))
 
@@ -91,3 +90,8 @@ class Quality:
     def _resampled(self, bucket: str, metric: str, statistics: np.ndarray) -> Score:
         resampled = Bootstrap(statistics, self.scorer(metric))
         return resampled.against(self._baseline.setdefault((bucket, metric), resampled))
+
+
+def length_ratio(sums: np.ndarray) -> float:
+    """The output's length over the reference's, from a sum of rows of BLEU's statistics."""
+    return float(sums[0] / max(sums[1], 1))

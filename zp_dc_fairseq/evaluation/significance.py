@@ -104,6 +104,12 @@ class Bootstrap:
         mean._statistics = np.hstack([self._statistics, other._statistics])
         return mean
 
+    def in_percent(self) -> Bootstrap:
+        """Of a share."""
+        percent = copy.copy(self)
+        percent.value, percent.samples = 100 * self.value, 100 * self.samples
+        return percent
+
     def estimate(self) -> Estimate:
         """The score of all rows, with the resamples' percentile interval."""
         return Estimate(self.value, *_interval(self.samples))

@@ -35,6 +35,12 @@ def difference(change: Difference, scale: float = 1) -> str:
     return f"{value:+.1f} [{low:+.1f}, {high:+.1f}] p={change.p_value:.3f}"
 
 
+def markdown_table(rows: Rows) -> str:
+    """Its cells are Markdown already."""
+    lines = (" | ".join(row) for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
+    return "".join(f"| {line} |\n" for line in lines)
+
+
 def comparison_tables(report: ComparisonReport) -> Iterator[tuple[str, Rows]]:
     """Each table's title and rows."""
     compared = len(report.systems) > 1

@@ -9,10 +9,11 @@ from typing import Mapping, NamedTuple, Sequence
 
 import numpy as np
 
-from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1, micro_f1
+from zp_dc_fairseq.evaluation.pronoun_f1 import PronounF1, columns_of, micro_f1
 from zp_dc_fairseq.evaluation.quality import Quality
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Difference
 from zp_dc_fairseq.text.script import japanese_share
+from zp_dc_fairseq.zero_pronoun.english import PRONOUNS
 
 MIN_SENTENCES = 100
 """With fewer, a bootstrap's interval is too narrow, and chance passes for a change."""
@@ -89,6 +90,16 @@ class Scorer:
             return Bootstrap(statistics, lambda sums: 100 * micro_f1(sums))
         statistics = self._summed(self._quality.statistics(measure, output))
         return Bootstrap(statistics, self._quality.scorer(measure))
+
+    def f1_by_pronoun(self, output: Sequence[str]) -> dict[str, Bootstrap]:
+        """Of each pronoun that the sources omit."""
+        statistics = self._summed(self._pronouns.statistics(output))
+        own = {pronoun: columns_of(pronoun, statistics) for pronoun in PRONOUNS}
+        return {
+            pronoun: Bootstrap(columns, micro_f1).in_percent()
+            for pronoun, columns in own.items()
+            if np.hsplit(columns, 3)[-1].any()
+        }
 
     def _summed(self, statistics: np.ndarray) -> np.ndarray:
         sums = np.zeros((max(self._rows) + 1, statistics.shape[1]))

@@ -1,1 +1,1 @@
-"""Jobs of many runs: `trial/`, `reproduce/` and `tune.py` plan them, and `runner.py` runs them."""
+"""`trial/`, `reproduce/` and `tune.py` plan them, and `runner.py` runs them."""

@@ -1,41 +1,44 @@
-"""A trial's runs: commands that each have a folder, and that anyone may run anywhere."""
+"""A run: one command with a folder of its own, which anyone may run anywhere."""
 
 from __future__ import annotations
 
-import contextlib
-import logging
 import math
-import re
+import os
 import shlex
-import subprocess
+import shutil
 import time
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
-from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.workflows.commands import failure, started
+from zp_dc_fairseq.storage.cache import digest
 
-logger = logging.getLogger(__name__)
+BEST, LAST = "checkpoint_best.pt", "checkpoint_last.pt"
 
-_UPDATE = re.compile(r"(?:num_updates=|^update )(\d+)", re.M)
-_QUIET_SECONDS = 60
+
+def run_folder(out: Path, name: str, depends_on: object) -> Path:
+    """Named for all that the result depends on, so that no run is repeated and none is stale."""
+    return out.resolve() / "runs" / f"{name}-{digest(depends_on)[:8]}"
 
 
 @dataclass(frozen=True)
 class Run:
     title: str
     folder: Path
-    """Named for all that the result depends on."""
     command: Sequence[str]
-    expected_seconds: float
-    """With the machine to itself."""
+    expected_seconds: float = 0.0
+    """With the machine to itself; 0 if there is no estimate."""
     product: Path | None = None
     """What it writes last, and whole or not at all."""
     output: Path | None = None
-    """Of a translation. A run without one is a training, which resumes."""
+    """Where its standard output goes. A run that has one starts afresh; any other resumes."""
     is_timed: bool = False
     """Whether its time is compared with another's. It then has the machine to itself."""
+    uses_gpu: bool = True
+    may_crash: bool = False
+    """Whether the plan goes on without it."""
+    write_inputs: Callable[[], None] | None = None
 
     @property
     def log(self) -> Path:
@@ -44,6 +47,10 @@ class Run:
     @property
     def done(self) -> bool:
         return (self.product or self.folder / "ended").exists()
+
+    @property
+    def crashed(self) -> bool:
+        return (self.folder / "crashed").exists()
 
     @property
     def seconds(self) -> float | None:
@@ -55,14 +62,22 @@ class Run:
     def elapsed(self) -> float:
         return time.time() - (self._time("started") or time.time())
 
+    def prepare(self) -> None:
+        """Before it starts, here or elsewhere."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        _repair_checkpoints(self.folder)
+        if self.write_inputs:
+            self.write_inputs()
+
     def shell(self) -> str:
-        """One line that does what `run_all` would."""
+        """One line that does what the runner would."""
         start, end = (shlex.quote(str(self.folder / name)) for name in ("started", "ended"))
         log = shlex.quote(str(self.log))
         streams = (
             f"> {shlex.quote(str(self.output))} 2>> {log}" if self.output else f">> {log} 2>&1"
         )
-        return f"date +%s > {start} && {shlex.join(self.command)} {streams} && date +%s > {end}"
+        command = ("" if self.uses_gpu else "CUDA_VISIBLE_DEVICES= ") + shlex.join(self.command)
+        return f"date +%s > {start} && {command} {streams} && date +%s > {end}"
 
     def note_start(self) -> None:
         """A training that resumes keeps the time that it has spent."""
@@ -73,6 +88,9 @@ class Run:
 
     def note_end(self) -> None:
         (self.folder / "ended").write_text(f"{time.time():.1f}\n", encoding="utf-8")
+
+    def note_crash(self) -> None:
+        (self.folder / "crashed").touch()
 
     def _time(self, name: str) -> float | None:
         try:
@@ -87,58 +105,10 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
-class Runner:
-    """It runs `jobs` at once, which share `threads`. `forecast` lists all of the trial's runs."""
-
-    def __init__(self, jobs: int, threads: int, forecast: Callable[[], Sequence[Run]]) -> None:
-        self._jobs, self._threads, self._forecast = jobs, threads, forecast
-        self._start = self._last_report = time.monotonic()
-        self._work_done = 0.0
-
-    def run_all(self, runs: Sequence[Run]) -> None:
-        """A run that fails costs the others nothing; its error is raised when they have ended."""
-        waiting = sorted(runs, key=lambda run: run.expected_seconds)
-        jobs = 1 if any(run.is_timed for run in runs) else min(self._jobs, len(runs))
-        threads = str(max(1, self._threads // jobs))
-        errors: list[UserError] = []
-        with contextlib.ExitStack() as stack:
-            running: list[tuple[Run, subprocess.Popen[bytes]]] = []
-            while waiting or running:
-                while waiting and len(running) < jobs:
-                    run = waiting.pop()
-                    run.note_start()
-                    process = started(run.command, run.log, run.output, OMP_NUM_THREADS=threads)
-                    running.append((run, stack.enter_context(process)))
-                time.sleep(0.05)
-                for run, ended in [pair for pair in running if pair[1].poll() is not None]:
-                    running.remove((run, ended))
-                    if ended.returncode:
-                        errors.append(failure(run.title, run.log))
-                        logger.warning("failed: %s; see %s", run.title, run.log)
-                    else:
-                        run.note_end()
-                        self._report_end(run, [run for run, _ in running], not errors)
-                if time.monotonic() - self._last_report > _QUIET_SECONDS:
-                    self._report_running([run for run, _ in running])
-        if errors:
-            raise errors[0]
-
-    def _report_end(self, run: Run, running: Sequence[Run], goes_on: bool) -> None:
-        runs, now = self._forecast(), time.monotonic()
-        self._work_done += run.expected_seconds
-        self._last_report = now
-        # What the others have done so far is not known, so they count as on time.
-        under_way = sum(min(one.expected_seconds, one.elapsed / self._jobs) for one in running)
-        left = sum(one.expected_seconds for one in runs if not one.done) - under_way
-        pace = (now - self._start) / (self._work_done + under_way)
-        unfinished = {one.folder for one in runs if not one.done} | {x.folder for x in running}
-        rest = f"; about {duration(max(left, 1) * pace)} left" if unfinished and goes_on else ""
-        count = f"[{len(runs) - len(unfinished)}/{len(runs)}]"
-        logger.info("%s %s: %s%s", count, run.title, duration(run.seconds or 0), rest)
-
-    def _report_running(self, running: Sequence[Run]) -> None:
-        self._last_report = time.monotonic()
-        for run in running:
-            updates = _UPDATE.findall(run.log.read_text(encoding="utf-8", errors="replace"))
-            state = f", at update {updates[-1]}" if updates else ", preparing its data"
-            logger.info("running: %s%s", run.title, "" if run.output else state)
+def _repair_checkpoints(folder: Path) -> None:
+    """fairseq saves one checkpoint whole and copies it to the other names; a kill cuts a copy."""
+    saved = sorted(folder.glob("checkpoint*.pt"), key=os.path.getmtime)
+    whole = [file for file in saved if zipfile.is_zipfile(file)]
+    for file in saved:
+        if whole and file not in whole:
+            shutil.copyfile(whole[-1], file)

@@ -10,6 +10,7 @@ from typing import Iterable, Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation.subword_marks import join_subwords
+from zp_dc_fairseq.host.codec import TARGET, Codec
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.storage.cache import digest
 from zp_dc_fairseq.text.corpora.shifts import check_in_line
@@ -93,14 +94,14 @@ class Corpora:
         return japanese_share(self.test.sources) > 0.5 > japanese_share(self.test.references)
 
 
-def read_trial_corpora(options: Options, languages: tuple[str, str], folder: Path) -> Corpora:
+def read_trial_corpora(options: Options, codec: Codec, folder: Path) -> Corpora:
     """No pair that is scored is also chosen on or trained on. `folder` is for their files."""
     check_columns(options.columns, [*options.valid, *options.test, *options.train])
     dev, test = (
-        _read(name, paths, options, languages)
+        _read(name, paths, options, codec)
         for name, paths in (("--valid", options.valid), ("--test", options.test))
     )
-    train = _read("--train", options.train, options, languages) if options.train else []
+    train = _read("--train", options.train, options, codec) if options.train else []
     dev = _sample(_without(dev, test, "--valid", "--test"))
     train = _without(train, [*dev, *test], "--train", "--valid or --test")
     return Corpora(
@@ -108,10 +109,8 @@ def read_trial_corpora(options: Options, languages: tuple[str, str], folder: Pat
     )
 
 
-def _read(
-    flag: str, paths: Sequence[str], options: Options, languages: tuple[str, str]
-) -> list[Pair]:
-    is_training = flag == "--train"
+def _read(flag: str, paths: Sequence[str], options: Options, codec: Codec) -> list[Pair]:
+    is_training, languages = flag == "--train", codec.languages
     read: list[Pair] = []
     for number, path in enumerate(paths):
         corpus = list(read_corpus(path, *languages, options.encoding, options.columns, is_training))
@@ -123,6 +122,7 @@ def _read(
         for place, (pair, source, target) in enumerate(zip(corpus, sources, targets)):
             document = None if pair.document is None else f"{number + 1}/{pair.document}"
             place = place if pair.number is None else pair.number
+            source, target = codec.as_trained(source), codec.as_trained(target, TARGET)
             read.append(Pair(source, target, document, place, pair.speaker))
     pairs = [
         pair

@@ -56,8 +56,13 @@ class Experiment:
         )
         tests = [run for system in self.systems for run in self.test_runs(system)]
         yield tests
-        if all(run.done for run in tests) and (combination := self.combination()):
+        # The tests of an earlier dev set may have ended, and the runs on this one not.
+        needed = [*tests, *(self.dev_run(*pair) for pair in tried)]
+        if all(run.done for run in needed) and (combination := self.combination()):
             yield self.test_runs(combination.system)
+
+    def forecast(self) -> list[Run]:
+        return [run for stage in self.stages() for run in stage]
 
     def dev_run(self, system: System, choice: Choice) -> Run:
         return self.plan.translation(system, choice, 0, self.corpora.dev)

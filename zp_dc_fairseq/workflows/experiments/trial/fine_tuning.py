@@ -7,9 +7,7 @@ import contextlib
 import math
 import os
 import re
-import shutil
 import statistics
-import zipfile
 from pathlib import Path
 
 from zp_dc_fairseq.clauses import settings as dc
@@ -18,14 +16,16 @@ from zp_dc_fairseq.decoding.settings import EngineSettings
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.host.training_flags import TrainingFlags, has_flag, parse_training_flags
-from zp_dc_fairseq.settings import as_task_flag, declared
+from zp_dc_fairseq.settings import as_task_flag, declared, resolve
 from zp_dc_fairseq.translation.loading import System
+from zp_dc_fairseq.workflows.experiments import train_flags
 from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora
 from zp_dc_fairseq.workflows.experiments.trial.options import Options
 from zp_dc_fairseq.workflows.experiments.trial.training_data import TrainingData
 from zp_dc_fairseq.zero_pronoun import settings as zp
+from zp_dc_fairseq.zero_pronoun.dropping.dropper import Dropper
+from zp_dc_fairseq.zero_pronoun.dropping.outlook import outlook
 
-LAST = "checkpoint_last.pt"
 _RATE_SHARES = (1 / 5, 1 / 25)
 """Of the checkpoint's peak. A new task needs a high rate, which may undo its last, slow updates."""
 _OURS = {
@@ -42,9 +42,8 @@ class FineTuning:
     def __init__(self, options: Options, checkpoint: System, corpora: Corpora) -> None:
         if len(checkpoint.checkpoints) > 1:
             raise UserError("An ensemble cannot be fine-tuned. Give one --path, or no --updates.")
-        for flag, remedy in _OURS.items():
-            if has_flag(options.training_flags, flag):
-                raise UserError(f"zp-dc trial sets {flag} itself. {remedy}.")
+        self._given = train_flags.by_name(options.training_flags)
+        train_flags.refuse(self._given, "zp-dc trial", _OURS)
         self._options, self._setup = options, checkpoint.setup
         given, shared = _split_flags(options)
         rate = given.pop("--lr", None)
@@ -64,6 +63,18 @@ class FineTuning:
                 raise UserError(f"{flags[0]} is for {task}, which this trial does not train.")
         for task in tasks:
             parse_training_flags(self.command(task, self.rates[0], self.first_seed)[2:])
+
+    def files(self, task: str) -> list[Path]:
+        """Those that the user's flags have `task` read."""
+        others = [f"--{other.PREFIX}-" for other in (zp, dc) if task != other.TASK]
+        flags = {x: values for x, values in self._given.items() if not x.startswith(tuple(others))}
+        return train_flags.files_of(flags)
+
+    def dropping_outlook(self) -> str:
+        given = train_flags.settings_of(self._given, zp.PREFIX, zp.Settings)
+        preset = zp.PAPER if "preset" in given else {}
+        settings = resolve(zp.Settings, given, lambda one: as_task_flag(zp.PREFIX, one), preset)
+        return outlook(self.data.pair, self.data.available, self._setup.codec, Dropper.of(settings))
 
     def command(self, task: str, rate: str, seed: int) -> list[str]:
         """All but `--save-dir`."""
@@ -153,10 +164,3 @@ def tokens_per_update(log: Path) -> int | None:
     text = log.read_text(encoding="utf-8", errors="replace") if log.exists() else ""
     counts = [float(count) for count in re.findall(r"\bwpb=([\d.e+]+)", text)]
     return round(statistics.mean(counts)) if counts else None
-
-
-def mend_last_checkpoint(folder: Path) -> None:
-    """fairseq writes it as a plain copy of the newest one, which a kill can cut short."""
-    last, saved = folder / LAST, sorted(folder.glob("checkpoint_*_*.pt"), key=os.path.getmtime)
-    if saved and last.exists() and not zipfile.is_zipfile(last):
-        shutil.copyfile(saved[-1], last)

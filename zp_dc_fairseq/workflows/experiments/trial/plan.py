@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 from pathlib import Path
 from typing import NamedTuple, Sequence
@@ -9,14 +10,13 @@ from typing import NamedTuple, Sequence
 from zp_dc_fairseq.clauses.merging import guided
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER
 from zp_dc_fairseq.settings import Value, Values
-from zp_dc_fairseq.storage.cache import digest, digest_files
+from zp_dc_fairseq.storage.cache import digest_files
 from zp_dc_fairseq.translation import loading
-from zp_dc_fairseq.workflows.experiments.runs import Run
+from zp_dc_fairseq.workflows.experiments.runs import LAST, Run, run_folder
+from zp_dc_fairseq.workflows.experiments.train_flags import as_zp_dc_flags
 from zp_dc_fairseq.workflows.experiments.trial.corpora import Corpora, Split
 from zp_dc_fairseq.workflows.experiments.trial.fine_tuning import (
-    LAST,
     FineTuning,
-    mend_last_checkpoint,
 )
 from zp_dc_fairseq.workflows.experiments.trial.methods import (
     DROPPING,
@@ -51,11 +51,14 @@ class Arguments(NamedTuple):
     settings: Values
 
     def command(self) -> list[str]:
-        command = ["zp-dc", "translate", self.data, "--path", self.path]
-        for name, value in self.settings.items():
-            flag = "--" + name.replace("_", "-")
-            command += [flag] if value is True else [flag, str(value)]
-        return command
+        return [
+            "zp-dc",
+            "translate",
+            self.data,
+            "--path",
+            self.path,
+            *as_zp_dc_flags(self.settings),
+        ]
 
     def from_anywhere(self) -> Arguments:
         settings = {k: _absolute(str(v)) if k in _PATHS else v for k, v in self.settings.items()}
@@ -83,8 +86,8 @@ class Plan:
             self._fine_tuning.check(tasks)
         # By content, so that a file that has changed under its name makes new runs.
         self._checkpoint_key = [*digests, checkpoint.setup.codec.key()]
-        files = sorted(Path(options.resolver).iterdir()) if options.resolver else []
-        self._resolver_key = digest_files(file for file in files if file.is_file())
+        self._resolver_key = digest_files(_files_in(options.resolver))
+        self._digest_files = functools.lru_cache(maxsize=None)(digest_files)
 
     @property
     def fine_tuning(self) -> FineTuning:
@@ -153,15 +156,11 @@ class Plan:
         command = self.arguments(system, choice, 0).from_anywhere().command()
         return self._folder("export", command, *self._contents(system)).name
 
-    def prepare(self, run: Run) -> None:
-        """Before it starts, here or elsewhere."""
-        run.folder.mkdir(parents=True, exist_ok=True)
-        mend_last_checkpoint(run.folder)
-
     def _fine_tune(self, system: System, choice: Choice, seed: int) -> Run:
         tuning, trained = self.fine_tuning, _OF_TASK[system.task]
         command = tuning.command(str(system.task), str(choice.rate), tuning.first_seed + seed)
-        folder = self._folder(f"train-{trained.name}", command, self._checkpoint_key)
+        name, files = f"train-{trained.name}", tuning.files(str(system.task))
+        folder = self._training_folder(name, command, files, self._checkpoint_key)
         seconds = self._pace.start_up + self._pace.training(tuning.data.tokens)
         if trained is MODEL2:
             dev = self._corpora.dev
@@ -178,7 +177,7 @@ class Plan:
         command += ["--valid", str(dev.file("jsonl")), "--encoder", encoder]
         command += ["--seed", str(seed + 1)]
         command += ["--cpu"] if options.settings.get("cpu") else []
-        folder = self._folder("train-resolver", command)
+        folder = self._training_folder("train-resolver", command, _files_in(options.encoder))
         seconds = self._pace.resolver_training(sum(map(len, train.sources)))
         title = f"training, resolver{self._seed_title(RESOLVER, seed)}"
         product = folder / "resolver"
@@ -191,13 +190,33 @@ class Plan:
         count = len(self.seeds(system))
         return f", seed {seed + 1} of {count}" if count > 1 else ""
 
+    def _training_folder(
+        self, name: str, command: Sequence[str], files: Sequence[Path], *contents: object
+    ) -> Path:
+        """Named for the content of `files` too, which `command` only names.
+
+        Earlier releases left that out. Their run holds if it began after the files last changed.
+        """
+        without_files = self._folder(name, command, *contents)
+        if not files:
+            return without_files
+        start = without_files / "started"
+        if start.exists() and all(file.stat().st_ctime < start.stat().st_mtime for file in files):
+            return without_files
+        return self._folder(name, command, *contents, self._digest_files(tuple(files)))
+
     def _folder(self, name: str, command: Sequence[str], *contents: object) -> Path:
         """A trial that is moved, or whose files are, keeps its runs."""
         options, out = self._options, self._options.out.resolve()
         known = {_absolute(x) for x in (options.data, options.path, options.resolver) if x}
         known.add(str(PACKAGE_FOLDER))
         words = [word.replace(str(out), "") for word in command if word not in known]
-        return out / "runs" / f"{name}-{digest([words, contents])[:8]}"
+        return run_folder(out, name, [words, contents])
+
+
+def _files_in(folder: str | None) -> list[Path]:
+    """None for a name on the hub."""
+    return sorted(filter(Path.is_file, Path(folder).glob("*"))) if folder else []
 
 
 def _absolute(paths: str) -> str:

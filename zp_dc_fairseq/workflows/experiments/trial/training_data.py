@@ -48,8 +48,9 @@ class TrainingData:
                 ) from None
             available = len(self._stock)
             identity = [digest([part.identity(0), part.identity(1)]) for part in parts]
+        self.available = available
         order = np.random.default_rng(1).permutation(available)
-        self._lengths = np.array([list(map(len, self._pair(i))) for i in order[:_SAMPLE]]) + 1
+        self._lengths = np.array([list(map(len, self.pair(i))) for i in order[:_SAMPLE]]) + 1
         self._batch = batch
         batches = batch.update_freq * batch.devices * updates
         sentences = batches * self._sentences_in_batch(self._lengths)
@@ -80,7 +81,7 @@ class TrainingData:
             return
         data, subwords, corpora = self._setup.data, self._setup.codec.subwords, self._corpora
         held_out = {_hashable(self._encode(x)) for x in (*corpora.dev.pairs, *corpora.test.pairs)}
-        train = (pair for pair in map(self._pair, self._rows) if _hashable(pair) not in held_out)
+        train = (pair for pair in map(self.pair, self._rows) if _hashable(pair) not in held_out)
         with atomic_folder(self.folder) as folder:
             pieces = folder / "pieces"
             pieces.mkdir()
@@ -92,7 +93,7 @@ class TrainingData:
             shutil.rmtree(pieces)
             write_vocabularies(data, subwords, folder)
 
-    def _pair(self, row: int) -> IdPair:
+    def pair(self, row: int) -> IdPair:
         if self._corpora.train.pairs:
             return self._encode(self._corpora.train.pairs[row])
         return ids_of(self._stock.src[int(row)]), ids_of(self._stock.tgt[int(row)])

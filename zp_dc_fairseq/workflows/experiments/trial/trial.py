@@ -11,11 +11,14 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.evaluation import plot
 from zp_dc_fairseq.evaluation.reports import as_json
 from zp_dc_fairseq.evaluation.verdict import MIN_SENTENCES
+from zp_dc_fairseq.host.codec import TARGET
+from zp_dc_fairseq.host.foreign import check_on_pairs
 from zp_dc_fairseq.storage.atomic import write_text
-from zp_dc_fairseq.translation.loading import read_system
+from zp_dc_fairseq.translation.loading import System, read_system
 from zp_dc_fairseq.translation.translator import Translator
-from zp_dc_fairseq.workflows.experiments.runs import Run, Runner, duration
-from zp_dc_fairseq.workflows.experiments.trial.corpora import read_trial_corpora
+from zp_dc_fairseq.workflows.experiments.runner import Runner, default_jobs
+from zp_dc_fairseq.workflows.experiments.runs import duration
+from zp_dc_fairseq.workflows.experiments.trial.corpora import Split, read_trial_corpora
 from zp_dc_fairseq.workflows.experiments.trial.experiment import Experiment
 from zp_dc_fairseq.workflows.experiments.trial.folder import TrialFolder
 from zp_dc_fairseq.workflows.experiments.trial.methods import systems_of
@@ -43,17 +46,15 @@ class Trial:
         self._options, self._setup = options, setup
         digests = [one.digest() for one in checkpoint.checkpoints]
         self._folder = TrialFolder(options, digests)
-        corpora = read_trial_corpora(
-            options, setup.data.languages, options.out.resolve() / "inputs"
-        )
+        corpora = read_trial_corpora(options, setup.codec, options.out.resolve() / "inputs")
+        _check_dictionaries(checkpoint, corpora.dev)
         translator = Translator.of(checkpoint)
         methods, self._untried = select_methods(options, corpora, translator.pipeline)
-        self._threads = torch.get_num_threads()
-        on_cpu = setup.runtime.device.type == "cpu"
-        self._jobs = options.jobs or (min(2, self._threads) if on_cpu else 1)
-        pace = Pace(translator, corpora.dev.pairs, self._jobs)
+        on_gpu = setup.runtime.device.type == "cuda"
+        pace = Pace(translator, corpora.dev.pairs, options.jobs or default_jobs(on_gpu))
         plan = Plan(options, checkpoint, digests, corpora, systems_of(list(methods.values())), pace)
         self._experiment = Experiment(plan, corpora, methods)
+        self._runner = Runner(self._experiment, options.jobs, on_gpu)
 
     def outline(self) -> Iterator[str]:
         """What it will run, and about how long that will take."""
@@ -74,6 +75,8 @@ class Trial:
                 f"Each fine-tune has {options.updates:,} updates, which read {tuning.data.pairs:,} "
                 f"of the training pairs, at a learning rate of {' or '.join(tuning.rates)}."
             )
+        if "dropping" in experiment.methods:
+            yield f"{plan.fine_tuning.dropping_outlook()} A short fine-tune may gain less."
         yield (
             f"Each system is tuned on {len(corpora.dev):,} dev sentences, and scored once on "
             f"{len(corpora.test):,} test sentences."
@@ -82,10 +85,10 @@ class Trial:
             yield f"{repeats:,} of those repeat another pair, and add no certainty."
         if corpora.test.distinct < MIN_SENTENCES:
             yield f"That is too few for a verdict, which takes {MIN_SENTENCES} at the least."
-        runs = self._forecast()
+        runs = experiment.forecast()
         left = [run for run in runs if not run.done]
         seconds, device = sum(run.expected_seconds for run in left), self._setup.runtime.device
-        where = f"{self._threads} CPU thread(s)" if device.type == "cpu" else "the GPU"
+        where = f"{torch.get_num_threads()} CPU thread(s)" if device.type == "cpu" else "the GPU"
         if left:
             yield f"{len(left)} of {len(runs)} runs are left: about {duration(seconds)} on {where}."
         else:
@@ -94,7 +97,8 @@ class Trial:
     def next_commands(self) -> list[str]:
         """The lines of shell that can run now, in any order or at once; none if all have run."""
         with self._folder.claimed():
-            return [run.shell() for run in next(self._unfinished_stages(), [])]
+            self._experiment.plan.write_inputs()
+            return self._runner.next_commands()
 
     def run(self) -> TrialReport:
         """Run what is left, and write `report.json`, `report.html` and `export`."""
@@ -102,9 +106,8 @@ class Trial:
         gc.collect()
         torch.cuda.empty_cache()  # the runs need the memory that the estimate took
         with self._folder.claimed():
-            runner = Runner(self._jobs, self._threads, self._forecast)
-            for runs in self._unfinished_stages():
-                runner.run_all(runs)
+            experiment.plan.write_inputs()
+            self._runner.run()
             languages, subwords = setup.data.languages, setup.codec.subwords[0]
             report, comparison = make_report(
                 experiment, options, languages, subwords, self._untried
@@ -123,13 +126,12 @@ class Trial:
             plan.export_key(winner, choice), lambda out: export(data, path, out, settings)
         )
 
-    def _forecast(self) -> list[Run]:
-        return [run for stage in self._experiment.stages() for run in stage]
 
-    def _unfinished_stages(self) -> Iterator[list[Run]]:
-        self._experiment.plan.write_inputs()
-        for stage in self._experiment.stages():
-            if runs := [run for run in stage if not run.done]:
-                for run in runs:
-                    self._experiment.plan.prepare(run)
-                yield runs
+def _check_dictionaries(system: System, dev: Split) -> None:
+    """With another dictionary a model writes nonsense, and a method may well improve on that."""
+    data, codec = system.setup.data, system.setup.codec
+    codec.check()
+    pairs = [(codec.encode(x.source), codec.encode(x.target, TARGET)) for x in dev.pairs]
+    for checkpoint in system.checkpoints:
+        if not checkpoint.record.symbols:  # or else they have been compared with its own
+            check_on_pairs(checkpoint.path, checkpoint.build(data.stock_task()), data, pairs)
