@@ -14,7 +14,7 @@ import sys
 import warnings
 from pathlib import Path
 
-from benchmarks import figures
+from benchmarks import figures, small_models
 from benchmarks.comparisons import COMPARISONS
 from benchmarks.pages import write_pages
 from benchmarks.speed import RACES, Stopwatch
@@ -26,7 +26,29 @@ _WITH_RESOLVER = [
 ]
 
 
+_REFERENCE_MODELS = [f"model-{direction}" for direction in small_models.REFERENCE_MODELS]
+_FROM_SCRATCH = ["dropping-curve", "zero-pronoun-paper"]
+
+
+def train_from_scratch(name: str, args: argparse.Namespace) -> None:
+    small_models.keep_freed_memory()
+    mend_host()
+    from benchmarks.from_scratch import dropping_curve, zero_pronoun_paper
+
+    work = args.work / name
+    if name in _REFERENCE_MODELS:
+        direction = name.split("-", 1)[1]
+        out = args.models / direction
+        small_models.train_reference_model(direction, args.corpora, work, out, args.updates)
+    else:
+        benchmark = dropping_curve if name == "dropping-curve" else zero_pronoun_paper
+        benchmark(args.corpora, work, args.results, args.updates)
+
+
 def run(name: str, args: argparse.Namespace) -> None:
+    if name in (*_REFERENCE_MODELS, *_FROM_SCRATCH):
+        train_from_scratch(name, args)
+        return
     data = args.models / (COMPARISONS[name].model if name in COMPARISONS else RACES[name].model)
     path, work = args.path or data / "model.pt", args.work / name
     if name in RACES:
@@ -47,7 +69,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m benchmarks", None, __doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    known = [*COMPARISONS, *RACES]
+    known = [*_REFERENCE_MODELS, *COMPARISONS, *_FROM_SCRATCH, *RACES]
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     parser.add_argument("--corpora", type=Path, help="has bsd, kyoto_wiki and tanaka")
     parser.add_argument("--models", type=Path, help="has the data folders en-ja and ja-en")
@@ -55,6 +77,7 @@ def main() -> None:
     parser.add_argument(
         "--resolver", type=Path, help=f"a trained one, for {' and '.join(_WITH_RESOLVER)}"
     )
+    parser.add_argument("--updates", type=int, help="of each model that is trained from scratch")
     parser.add_argument("--work", type=Path, default=Path("runs"), help="default: runs")
     parser.add_argument(
         "--results", type=Path, default=figures.RESULTS, help="default: those of the manual"
@@ -62,8 +85,10 @@ def main() -> None:
     args = parser.parse_args()
     if unknown := set(args.names) - set(known):
         parser.error(f"no benchmark is named {unknown.pop()}")
-    if args.names and not (args.corpora and args.models):
-        parser.error("give --corpora and --models")
+    if args.names and not args.corpora:
+        parser.error("give --corpora")
+    if set(args.names) - set(_FROM_SCRATCH) and not args.models:
+        parser.error("give --models")
     if set(args.names) & set(_WITH_RESOLVER) and not args.resolver:
         parser.error(f"{' and '.join(_WITH_RESOLVER)} need --resolver")
     warnings.simplefilter("ignore")  # of fairseq's use of hydra

@@ -6,15 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Callable, Sequence
 
-from zp_dc_fairseq.storage.atomic import write_text
+from benchmarks.corpora import BSD, BSD_TRAIN, KYOTO, KYOTO_TRAIN, TANAKA, write_corpus
 from zp_dc_fairseq.text.corpus import Pair, read_corpus
-from zp_dc_fairseq.text.lines import chunks, to_json_line
+from zp_dc_fairseq.text.lines import chunks
 from zp_dc_fairseq.workflows.experiments.trial.options import Options
-
-_KYOTO = "kyoto_wiki/dev.tsv.gz", "kyoto_wiki/test.tsv.gz"
-_TANAKA = "tanaka/all.tsv.gz"
-_BSD = "bsd/dev.json", "bsd/test.json"
-_BSD_TRAIN = "bsd/train_docs.json", "bsd/train_scattered.json"
 
 
 @dataclass(frozen=True)
@@ -57,10 +52,6 @@ class Comparison:
         )
 
 
-def write_corpus(path: Path, pairs: Sequence[Pair], languages: Sequence[str]) -> None:
-    write_text(path, "".join(f"{to_json_line(dict(zip(languages, pair)))}\n" for pair in pairs))
-
-
 def _paragraphs(pairs: list[Pair], is_test: bool) -> list[Pair]:
     """Four English sentences to a line. A heading, which has no full stop, is left out."""
     groups = list(chunks((pair for pair in pairs if pair.source.endswith(tuple(".?!"))), 4))
@@ -75,22 +66,18 @@ def _spread(pairs: list[Pair], is_test: bool) -> list[Pair]:
 
 
 COMPARISONS = {
-    "long-sentences": Comparison("en-ja", ["no-repeats", "guided", "joined"], _KYOTO),
-    "paragraphs": Comparison("en-ja", ["sentences"], _KYOTO, remake=_paragraphs),
-    "model2": Comparison(
-        "en-ja", ["fine-tuning", "model2"], _KYOTO, ["kyoto_wiki/train.tsv.gz"], updates=500
-    ),
-    "dialogue": Comparison(
-        "ja-en", ["no-repeats", "guided", "resolver"], _BSD, _BSD_TRAIN, seeds=3
-    ),
+    "long-sentences": Comparison("en-ja", ["no-repeats", "guided", "joined"], KYOTO),
+    "paragraphs": Comparison("en-ja", ["sentences"], KYOTO, remake=_paragraphs),
+    "model2": Comparison("en-ja", ["fine-tuning", "model2"], KYOTO, [KYOTO_TRAIN], updates=500),
+    "dialogue": Comparison("ja-en", ["no-repeats", "guided", "resolver"], BSD, BSD_TRAIN, seeds=3),
     "example-sentences": Comparison(
-        "ja-en", ["resolver"], (_TANAKA, _TANAKA), remake=_spread, needs_resolver=True
+        "ja-en", ["resolver"], (TANAKA, TANAKA), remake=_spread, needs_resolver=True
     ),
     "dropping": Comparison(
         "ja-en",
         ["fine-tuning", "dropping"],
-        _BSD,
-        [_TANAKA, *_BSD_TRAIN],
+        BSD,
+        [TANAKA, *BSD_TRAIN],
         updates=250,
         seeds=3,
     ),

@@ -11,6 +11,7 @@ from zp_dc_fairseq.evaluation.significance import Difference
 from zp_dc_fairseq.storage.atomic import write_text
 
 if TYPE_CHECKING:
+    from zp_dc_fairseq.workflows.experiments.reproduce.report import Result
     from zp_dc_fairseq.workflows.experiments.trial.report import TrialReport
 
 RESULTS = Path(__file__).with_name("results")
@@ -48,16 +49,52 @@ class Timing:
     bleu_change: float | None = None
 
 
-Row = TypeVar("Row", Change, Timing)
+@dataclass(frozen=True)
+class Gain:
+    """What dropping changes in models that are trained from scratch, as the mean over seeds."""
+
+    setting: str
+    omitting: float | None
+    """The share of the training pairs that omit a subject, if it was counted."""
+    measure: str
+    pronoun: str
+    without: float
+    value: float
+    low: float
+    high: float
+    by_seed: list[float]
+
+
+Row = TypeVar("Row", Change, Timing, Gain)
 
 
 def save(name: str, rows: Sequence[Row], folder: Path = RESULTS) -> None:
-    lines = ",\n".join(json.dumps(asdict(row), ensure_ascii=False) for row in rows)
+    save_table(name, [asdict(row) for row in rows], folder)
+
+
+def save_table(name: str, rows: Sequence[object], folder: Path = RESULTS) -> None:
+    lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in rows)
     write_text(folder / f"{name}.json", f"[\n{lines}\n]\n")
 
 
 def load(name: str, kind: type[Row], folder: Path = RESULTS) -> list[Row]:
     return [kind(**fields) for fields in json.loads((folder / f"{name}.json").read_bytes())]
+
+
+def load_table(name: str, folder: Path = RESULTS) -> list[list[str]]:
+    return json.loads((folder / f"{name}.json").read_bytes())
+
+
+def gains_of(result: Result, setting: str, omitting: float | None = None) -> Iterator[Gain]:
+    control = result.control
+    assert control
+    share = None if omitting is None else round(omitting, 3)
+    for measure in result.measures:
+        seeds = zip(result.seeds, control.seeds)
+        by_seed = [round(x.scores[measure].value - y.scores[measure].value, 3) for x, y in seeds]
+        figures = (control.score(measure).value, *result.change(measure)[:3])
+        without, value, low, high = (round(figure, 3) for figure in figures)
+        yield Gain(setting, share, *measure, without, value, low, high, by_seed)
 
 
 def changes_of(report: TrialReport) -> Iterator[Change]:

@@ -7,12 +7,12 @@ from __future__ import annotations
 
 import re
 from pathlib import Path
-from typing import Callable, Iterable, Sequence
+from typing import Callable, Iterable
 
 from benchmarks.figures import Change, Timing, load
 from benchmarks.speed import RACES
 from zp_dc_fairseq.evaluation import plot
-from zp_dc_fairseq.evaluation.tables import Rows, decisive
+from zp_dc_fairseq.evaluation.tables import Rows, decisive, markdown_table
 from zp_dc_fairseq.evaluation.verdict import MEASURES
 
 ROOT = Path(__file__).parents[1]
@@ -119,15 +119,10 @@ def _verdict_plot() -> str:
 _TABLES: dict[str, Callable[[], Rows]] = {"headlines": _headlines, "speed": _speed}
 
 
-def _markdown(rows: Sequence[Sequence[str]]) -> str:
-    lines = (" | ".join(row) for row in (rows[0], ["---"] * len(rows[0]), *rows[1:]))
-    return "".join(f"| {line} |\n" for line in lines)
-
-
 def with_tables(text: str) -> str:
     def fill(place: re.Match[str]) -> str:
         rows = _TABLES[place[2]]() if place[2] in _TABLES else _comparison(place[2])
-        return place[1] + _markdown(rows) + place[3]
+        return place[1] + markdown_table(rows) + place[3]
 
     return _PLACE.sub(fill, text)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Iterator, Mapping, Sequence
 
-from benchmarks.comparisons import write_corpus
+from benchmarks.corpora import write_corpus
 from benchmarks.figures import Timing
 from zp_dc_fairseq.evaluation.outputs import read_aligned
 from zp_dc_fairseq.evaluation.verdict import Scorer
