@@ -7,7 +7,7 @@ from tests.commands import run
 
 THINGS = {"本": "the book", "手紙": "the letter", "資料": "the handout", "地図": "the map"}
 VERBS = {"読み": "read", "送り": "send", "探し": "find", "買い": "buy"}
-TINY = "--lr 0.002 --epochs 8"
+TINY = "--lr 0.002 --epochs 8 --context 1"
 
 
 def exchange(chance):

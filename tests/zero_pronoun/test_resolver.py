@@ -123,6 +123,8 @@ def test_a_newer_or_missing_folder_is_refused(tmp_path):
     assert "not a resolver" in refused("zp-dc restore --resolver", tmp_path)
     (tmp_path / MANIFEST).write_text(json.dumps({"format": 99}))
     assert "upgrade" in refused("zp-dc restore --resolver", tmp_path)
+    (tmp_path / MANIFEST).write_text('{"format": 1,\n"min_confidence": 0.5,}')
+    assert "line 2: not valid JSON" in refused("zp-dc restore --resolver", tmp_path)
 
 
 def test_too_few_omissions_are_named(tiny_encoder, tmp_path):
@@ -156,9 +158,10 @@ def test_the_default_encoder_carries_over_to_verbs_that_it_was_not_taught(tmp_pa
     if subprocess.run([sys.executable, "-c", fetch], capture_output=True).returncode:
         pytest.skip(f"needs {encoder}, from the Hugging Face hub or its cache")
     corpus, out = write_dialogues(tmp_path / "train.json", 300, seed=4), tmp_path / "resolver"
-    flags = "--layers 2 --trained-layers 1 --epochs 2 --lr 0.0005 --context 0 --out"
+    flags = "--layers 2 --trained-layers 1 --epochs 2 --lr 0.0005 --out"
     run("zp-dc train-resolver", corpus, "--valid", corpus, flags, out)
     lines = ["水を飲みたいです。", "映画を見ますか？", "歌を歌いましょう。"]
     done = run("zp-dc restore --resolver", out, stdin="\n".join(lines), env={"HF_HUB_OFFLINE": 1})
     assert done.lines == [f"{x}は、{line}" for x, line in zip(("私", "あなた", "私たち"), lines)]
+    assert sum(file.stat().st_size for file in out.iterdir()) < 85e6  # two layers take 28 MB
     shutil.rmtree(out)

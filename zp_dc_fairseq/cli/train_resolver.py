@@ -3,8 +3,12 @@
 The English side gives the labels. A corpus is as for zp-dc prepare; its documents and speakers are
 used if it has them. If the command is stopped, run it again to resume.
 
-example:
+examples:
   zp-dc train-resolver train.json --valid dev.json --out resolver
+
+  # Better: a large general corpus first, and then your own dialogue
+  zp-dc train-resolver general.tsv --valid dev.json --epochs 1 --out general
+  zp-dc train-resolver train.json --valid dev.json --epochs 1 --encoder general --out resolver
 """
 
 from __future__ import annotations

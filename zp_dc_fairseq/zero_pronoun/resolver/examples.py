@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import random
 from typing import Iterable, NamedTuple, Sequence
 
 import numpy as np
@@ -15,6 +16,7 @@ from zp_dc_fairseq.zero_pronoun.resolver.utterance import Utterance
 from zp_dc_fairseq.zero_pronoun.resolver.writing import Sentence
 
 _MAX_BOOST = 3
+_ENOUGH_COMPLETE_SENTENCES = 5000
 
 
 class Example(NamedTuple):
@@ -39,6 +41,15 @@ def _utterance(pair: Pair, earlier: Sequence[Pair]) -> Utterance:
     speakers = [turn.speaker or "" for turn in (*earlier, pair)]
     context = [turn.source for turn in earlier]
     return Utterance(pair.source, context, speakers if all(speakers) else ())
+
+
+def thin_out(examples: Sequence[Example], seed: int) -> list[Example]:
+    """Of a large corpus, every omission and as many sentences without one. The rest add little."""
+    complete = [index for index, example in enumerate(examples) if not example.label]
+    wanted = max(len(examples) - len(complete), _ENOUGH_COMPLETE_SENTENCES)
+    random.Random(seed).shuffle(complete)
+    left_out = set(complete[wanted:])
+    return [example for index, example in enumerate(examples) if index not in left_out]
 
 
 def class_counts(examples: Sequence[Example]) -> np.ndarray:

@@ -8,14 +8,15 @@ import shutil
 from collections import defaultdict
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Iterator, NamedTuple, Sequence
+from typing import Any, ContextManager, Iterator, NamedTuple, Sequence
 
 import torch
 
 from zp_dc_fairseq.errors import UserError, require
-from zp_dc_fairseq.zero_pronoun.morphology import join_words
-from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, Training
+from zp_dc_fairseq.text.script import join_words
+from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, MANIFEST, Training
 from zp_dc_fairseq.zero_pronoun.resolver.utterance import Utterance
+from zp_dc_fairseq.zero_pronoun.resolver.vocabulary import trim_vocabulary
 from zp_dc_fairseq.zero_pronoun.resolver.writing import MAX_SENTENCE_CHARS
 
 Encoder = Any
@@ -43,6 +44,8 @@ class Network(torch.nn.Module):
         super().__init__()
         self.encoder, self.tokenizer, self.context_size = encoder, tokenizer, context_size
         self.head = torch.nn.Linear(2 * encoder.config.hidden_size, len(CLASSES))
+        for parameter in self.head.parameters():
+            torch.nn.init.zeros_(parameter)
         # RoBERTa's first two positions are not for text.
         positions = getattr(encoder.config, "max_position_embeddings", _MAX_TOKENS) - 2
         self._max_tokens = min(positions, _MAX_TOKENS)
@@ -52,7 +55,10 @@ class Network(torch.nn.Module):
 
     @classmethod
     def pretrained(cls, settings: Training) -> Network:
-        """The lowest layers of an encoder from the hub or a folder, and an untrained head."""
+        """The lowest layers of an encoder from the hub or a folder, and an empty head.
+
+        A resolver's folder brings its head too, so that training goes on from it.
+        """
         name, layers = settings.encoder, settings.layers
         try:
             with _quiet_transformers() as transformers, torch.random.fork_rng(devices=[]):
@@ -68,7 +74,11 @@ class Network(torch.nn.Module):
                 tokenizer = transformers.AutoTokenizer.from_pretrained(
                     name, trust_remote_code=False
                 )
-                return cls(encoder.float(), tokenizer, settings.context)
+                tokenizer = trim_vocabulary(encoder, tokenizer)
+                network = cls(encoder.float(), tokenizer, settings.context)
+            if Path(name, MANIFEST).exists():
+                network._load_head(Path(name))
+            return network
         except UserError:
             raise
         except Exception as error:  # the hub, the tokenizers and safetensors each have their own
@@ -80,7 +90,6 @@ class Network(torch.nn.Module):
     @classmethod
     def load(cls, folder: Path, context_size: int, device: torch.device) -> Network:
         """What `save` wrote, ready to predict. It runs no code or pickle from the folder."""
-        safetensors = require("safetensors.torch", "The resolver", "transformers")
         local = {"local_files_only": True, "trust_remote_code": False}
         try:
             with _quiet_transformers() as transformers, torch.random.fork_rng(devices=[]):
@@ -94,7 +103,7 @@ class Network(torch.nn.Module):
                 network = cls(encoder, tokenizer, context_size)
             if report["missing_keys"]:
                 raise ValueError(f"it lacks {min(report['missing_keys'])}.")
-            network.head.load_state_dict(safetensors.load_file(folder / _HEAD_FILE))
+            network._load_head(folder)
         except UserError:
             raise
         except Exception as error:
@@ -141,19 +150,23 @@ class Network(torch.nn.Module):
         return Encoded(ids[: self._max_tokens], sentence_length)
 
     def forward(self, batch: Sequence[Encoded]) -> torch.Tensor:
-        """Logits, from the state of the blank and the mean state of the sentence."""
+        """The logits of `CLASSES`."""
+        return self.head(self.features(batch))
+
+    def features(self, batch: Sequence[Encoded]) -> torch.Tensor:
+        """The state of the blank, and the mean state of the sentence."""
         device = self.head.weight.device
         rows = [torch.tensor(encoded.ids) for encoded in batch]
         ids = torch.nn.utils.rnn.pad_sequence(rows, True, self.tokenizer.pad_token_id or 0)
         lengths = torch.tensor([[len(x.ids), x.sentence_length] for x in batch], device=device)
         places = torch.arange(ids.size(1), device=device)
         is_text, is_sentence = places < lengths[:, :1], places < lengths[:, 1:]
-        with torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device)):
+        with _fastest_precision(device):
             output = self.encoder(input_ids=ids.to(device), attention_mask=is_text.long())
         states = output.last_hidden_state.float()
         blank = states[:, max(len(self._start) - 1, 0)]
         mean = (states * is_sentence[..., None]).sum(dim=1) / lengths[:, 1:]
-        return self.head(torch.cat([blank, mean], dim=1))
+        return torch.cat([blank, mean], dim=1)
 
     @torch.no_grad()
     def predict(self, utterances: Sequence[Utterance]) -> list[list[float]]:
@@ -171,6 +184,10 @@ class Network(torch.nn.Module):
                 for index, values in zip(batch, rows):
                     probabilities[index] = values
         return probabilities
+
+    def _load_head(self, folder: Path) -> None:
+        safetensors = require("safetensors.torch", "The resolver", "transformers")
+        self.head.load_state_dict(safetensors.load_file(folder / _HEAD_FILE))
 
     def _tokenize(self, text: str) -> list[int]:
         # A lone surrogate is no text to the tokenizer.
@@ -196,6 +213,13 @@ def has_bfloat16(device: torch.device) -> bool:
         return "avx512_bf16" in Path("/proc/cpuinfo").read_text(encoding="utf-8")
     except OSError:
         return False
+
+
+def _fastest_precision(device: torch.device) -> ContextManager[None]:
+    """An old torch refuses bfloat16 autocast on a GPU without it, even with `enabled=False`."""
+    if has_bfloat16(device):
+        return torch.autocast(device.type, torch.bfloat16)
+    return contextlib.nullcontext()
 
 
 @contextlib.contextmanager

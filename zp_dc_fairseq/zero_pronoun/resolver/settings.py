@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.settings import setting
 from zp_dc_fairseq.storage.versions import check_version
+from zp_dc_fairseq.text.json_values import parse_json
 from zp_dc_fairseq.zero_pronoun.english import PRONOUNS
 
 CLASSES = (None, *PRONOUNS)
@@ -17,20 +20,22 @@ CLASSES = (None, *PRONOUNS)
 MIN_CONFIDENCE = 0.4
 MANIFEST = "zp_dc_resolver.json"
 FORMAT = 1
+DIALOGUE_WEIGHTS = (0.43, 1.0, 2.14, 2.84, 3.0, 3.0, 3.0)
+"""The class weights that business dialogue gives, for a folder that does not name its own."""
 
 
 @dataclass(frozen=True)
 class Training:
     encoder: str = setting(
         "FacebookAI/xlm-roberta-base",
-        "a BERT-like model on the Hugging Face hub, or its folder",
+        "a BERT-like model on the Hugging Face hub, its folder, or a resolver to go on from",
         metavar="NAME_OR_FOLDER",
     )
     layers: int = setting(10, "how many of the encoder's lowest layers to keep", minimum=1)
-    trained_layers: int = setting(4, "how many of those, from the top, to fine-tune", minimum=1)
-    context: int = setting(1, "earlier sentences that the resolver reads", minimum=0)
+    trained_layers: int = setting(3, "how many of those, from the top, to fine-tune", minimum=1)
+    context: int = setting(0, "earlier sentences that the resolver reads", minimum=0)
     epochs: int = setting(2, "passes over the corpus", minimum=1)
-    lr: float = setting(1e-4, "the encoder's highest learning rate", minimum=0)
+    lr: float = setting(1.5e-4, "the encoder's highest learning rate", minimum=0)
     seed: int = setting(1, "the same seed gives the same resolver on one machine", minimum=0)
 
     def __post_init__(self) -> None:
@@ -45,6 +50,8 @@ class Manifest:
 
     context_size: int
     min_confidence: float = MIN_CONFIDENCE
+    class_weights: Sequence[float] = DIALOGUE_WEIGHTS
+    """The factor by which training scaled the probability of each of `CLASSES`."""
 
     def write(self, folder: Path) -> None:
         fields = {"format": FORMAT, **asdict(self)}
@@ -54,9 +61,14 @@ class Manifest:
     def read(cls, folder: Path) -> Manifest:
         """A UserError unless `folder` holds a resolver that this release can read."""
         try:
-            fields = json.loads((folder / MANIFEST).read_bytes())
+            text = (folder / MANIFEST).read_text(encoding="utf-8-sig")
+            fields = parse_json(text, str(folder / MANIFEST), 1, "Correct it, or copy it again.")
             check_version(folder, fields["format"], FORMAT)
-            return cls(max(int(fields["context_size"]), 0), float(fields["min_confidence"]))
+            weights = tuple(map(float, fields.get("class_weights", DIALOGUE_WEIGHTS)))
+            if len(weights) != len(CLASSES) or not all(0 < x < math.inf for x in weights):
+                raise ValueError(weights)
+            context_size = max(int(fields["context_size"]), 0)
+            return cls(context_size, float(fields["min_confidence"]), weights)
         except (OSError, ValueError, LookupError, TypeError):
             raise UserError(
                 f"{folder} is not a resolver: it has no readable {MANIFEST}. "

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import hashlib
 import json
 import logging
@@ -17,9 +18,15 @@ from tqdm import tqdm
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.storage.atomic import atomic_file, writing
-from zp_dc_fairseq.zero_pronoun.resolver.examples import Example, class_counts, class_weights
+from zp_dc_fairseq.zero_pronoun.resolver.examples import (
+    Example,
+    class_counts,
+    class_weights,
+    thin_out,
+)
+from zp_dc_fairseq.zero_pronoun.resolver.frozen_layers import FrozenLayers
 from zp_dc_fairseq.zero_pronoun.resolver.network import Network
-from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, FORMAT, Training
+from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, Training
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +34,10 @@ _BATCH_SIZE = 32
 _HEAD_LR = 5e-4
 _WARM_UP = 0.1
 _SAVE_SECONDS = 60
+# A checkpoint of another recipe has other batches behind its count of updates.
+_RECIPE = 2
+# torch 2.4 brought the fused kernel to the CPU.
+_FASTEST_ADAM = {"fused": True} if torch.__version__ >= (2, 4) else {"foreach": True}
 
 
 class DevScore(NamedTuple):
@@ -54,64 +65,88 @@ class Trainer:
     def __init__(
         self, network: Network, examples: Sequence[Example], settings: Training, checkpoint: Path
     ) -> None:
-        self._network, self._examples = network, examples
+        self._network, self._examples = network, thin_out(examples, settings.seed)
         self._settings, self._checkpoint = settings, checkpoint
+        self.class_weights = class_weights(self._examples)
         top = network.layers()[-settings.trained_layers :]
+        self._frozen_count = len(network.layers()) - len(top)
         self._trained = torch.nn.ModuleList([top, network.head])
         network.requires_grad_(False)
         self._trained.requires_grad_(True)
-        counts = class_counts(examples) + 1
-        torch.nn.init.zeros_(network.head.weight)
-        network.head.bias.data.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+        self._start_from_the_corpus_priors()
         groups = [{"params": top.parameters()}, {"params": network.head.parameters()}]
-        self._optimiser = torch.optim.AdamW(groups, foreach=True)
+        self._optimiser = torch.optim.AdamW(groups, **_FASTEST_ADAM)
         self._identity = _identity(examples, settings)
 
     def train(self, valid: Sequence[Example]) -> DevScore:
         """Log the score on `valid` after each epoch, and return the last."""
-        epochs, per_epoch = self._settings.epochs, -(-len(self._examples) // _BATCH_SIZE)
-        done, saved_at = self._resume(), time.monotonic()
-        for epoch in range(done // per_epoch, epochs):
-            skipped, title = done % per_epoch, f"epoch {epoch + 1} of {epochs}"
-            batches = self._batches(epoch)[skipped:]
-            # In a log file, a line now and then stands in for the bar.
-            progress = tqdm(batches, title, per_epoch, initial=skipped, leave=False, disable=None)
-            for batch in progress:
-                loss = self._update(batch, done, epochs * per_epoch)
-                done += 1
-                if done % per_epoch == 0 or time.monotonic() - saved_at > _SAVE_SECONDS:
-                    self._save(done)
-                    saved_at = time.monotonic()
-                    if progress.disable:
-                        logger.info("update %d of %d: loss %.2f", done, epochs * per_epoch, loss)
-            if epoch + 1 < epochs:
-                logger.info("%s: %s", title, self._score(valid))
+        epochs, batches = self._settings.epochs, self._batches()
+        done = self._resume()
+        # One epoch meets no batch twice.
+        cached_layers = self._frozen_count if epochs > 1 else 0
+        frozen = FrozenLayers(self._network, cached_layers, self._checkpoint.parent)
+        with contextlib.closing(frozen):
+            for epoch in range(done // len(batches), epochs):
+                self._train_epoch(epoch, batches, frozen, max(done - epoch * len(batches), 0))
+                if epoch + 1 < epochs:
+                    logger.info("epoch %d of %d: %s", epoch + 1, epochs, self._score(valid))
         score = self._score(valid)
         logger.info("epoch %d of %d: %s", epochs, epochs, score)
         self._network.head.bias.data += self._log_weights()
         return score
 
-    def _batches(self, epoch: int) -> list[list[Example]]:
-        """Of like length. Some examples lose their speakers, since most text comes without."""
-        chance = random.Random(f"{self._settings.seed} {epoch}")
+    def _start_from_the_corpus_priors(self) -> None:
+        """A resolver's head has its classes weighted equally; an empty one knows nothing."""
+        head = self._network.head
+        if head.weight.any():
+            head.bias.data -= self._log_weights()
+        else:
+            counts = class_counts(self._examples) + 1
+            head.bias.data.copy_(torch.from_numpy(np.log(counts / counts.sum())))
+
+    def _batches(self) -> list[list[Example]]:
+        """Of like length, and the same in each epoch, so that the frozen layers run only once.
+
+        Some examples lose their speakers, since most text comes without.
+        """
+        chance = random.Random(self._settings.seed)
         examples = [
             Example(utterance._replace(speakers=()) if chance.random() < 0.5 else utterance, label)
             for utterance, label in self._examples
         ]
         examples.sort(
-            key=lambda x: len(self._network.encode(x.utterance).ids) + chance.random() * 4
+            key=lambda x: len(self._network.encode(x.utterance).ids) + chance.random() * 2
         )
-        batches = [examples[i : i + _BATCH_SIZE] for i in range(0, len(examples), _BATCH_SIZE)]
-        chance.shuffle(batches)
-        return batches
+        return [examples[i : i + _BATCH_SIZE] for i in range(0, len(examples), _BATCH_SIZE)]
 
-    def _update(self, batch: Sequence[Example], done: int, total: int) -> float:
+    def _train_epoch(
+        self, epoch: int, batches: Sequence[Sequence[Example]], frozen: FrozenLayers, skipped: int
+    ) -> None:
+        order = list(range(len(batches)))
+        random.Random(f"{self._settings.seed} {epoch}").shuffle(order)
+        epochs, saved_at = self._settings.epochs, time.monotonic()
+        done, total = epoch * len(batches) + skipped, epochs * len(batches)
+        title = f"epoch {epoch + 1} of {epochs}"
+        # In a log file, a line now and then stands in for the bar.
+        progress = tqdm(
+            order[skipped:], title, len(batches), initial=skipped, leave=False, disable=None
+        )
+        for number in progress:
+            batch = batches[number]
+            logits = frozen.logits(number, [self._network.encode(x.utterance) for x in batch])
+            loss = self._update(logits, [example.label for example in batch], done, total)
+            done += 1
+            if number == order[-1] or time.monotonic() - saved_at > _SAVE_SECONDS:
+                self._save(done)
+                saved_at = time.monotonic()
+                if progress.disable:
+                    logger.info("update %d of %d: loss %.2f", done, total, loss)
+
+    def _update(self, logits: torch.Tensor, labels: list[int], done: int, total: int) -> float:
         share = min((done + 1) / (_WARM_UP * total), (total - done) / ((1 - _WARM_UP) * total), 1)
         for group, peak in zip(self._optimiser.param_groups, (self._settings.lr, _HEAD_LR)):
             group["lr"] = share * peak
-        logits = self._network([self._network.encode(example.utterance) for example in batch])
-        labels = torch.tensor([example.label for example in batch], device=logits.device)
-        loss = torch.nn.functional.cross_entropy(logits, labels)
+        loss = torch.nn.functional.cross_entropy(logits, torch.tensor(labels, device=logits.device))
         if not loss.isfinite():
             raise UserError("Training diverged. Try a lower --lr.")
         self._optimiser.zero_grad()
@@ -121,13 +156,13 @@ class Trainer:
         return float(loss.item())
 
     def _log_weights(self) -> torch.Tensor:
-        return torch.from_numpy(np.log(class_weights(self._examples))).to(self._network.head.bias)
+        return torch.from_numpy(np.log(self.class_weights)).to(self._network.head.bias)
 
     def _score(self, valid: Sequence[Example]) -> DevScore:
         omitted = [example for example in valid if example.label]
         labels = np.array([example.label for example in omitted])
         probabilities = np.array(self._network.predict([x.utterance for x in omitted]))
-        guesses = 1 + (probabilities * class_weights(self._examples))[:, 1:].argmax(axis=1)
+        guesses = 1 + (probabilities * self.class_weights)[:, 1:].argmax(axis=1)
         majority = 1 + int(class_counts(self._examples)[1:].argmax())
         return DevScore(
             len(omitted),
@@ -157,7 +192,8 @@ class Trainer:
             raise UserError(f"Cannot resume from {self._checkpoint}. Remove it.") from error
         if state["identity"] != self._identity:
             logger.warning(
-                "%s is of another corpus or other flags; starting anew", self._checkpoint
+                "%s is of another corpus, other flags or another release; starting anew",
+                self._checkpoint,
             )
             return 0
         self._trained.load_state_dict(state["weights"])
@@ -173,7 +209,7 @@ def _accuracies(is_right: np.ndarray, labels: np.ndarray) -> tuple[float, float]
 
 
 def _identity(examples: Sequence[Example], settings: Training) -> str:
-    digest = hashlib.sha256(json.dumps([FORMAT, asdict(settings)]).encode())
+    digest = hashlib.sha256(json.dumps([_RECIPE, asdict(settings)]).encode())
     for example in examples:
         digest.update(json.dumps(example).encode())
     return digest.hexdigest()
