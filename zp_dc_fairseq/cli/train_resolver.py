@@ -3,7 +3,7 @@
 The English side gives the labels. A corpus is as for zp-dc prepare; its documents and speakers are
 used if it has them. If the command is stopped, run it again to resume.
 
-examples:
+example:
   zp-dc train-resolver train.json --valid dev.json --out resolver
 
   # Better: a large general corpus first, and then your own dialogue
