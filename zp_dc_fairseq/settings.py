@@ -138,7 +138,9 @@ def recorded(*groups: object) -> dict[str, Value]:
 
 
 def as_flag(one: Setting) -> str:
-    return "--" + one.name.replace("_", "-")
+    """A flag that is repeated gives one item, so its name is in the singular."""
+    name = one.name.rstrip("s") if one.type is list else one.name
+    return "--" + name.replace("_", "-")
 
 
 def as_keyword(one: Setting) -> str:

@@ -47,7 +47,19 @@ def restored(text, pronoun="I", **how):
         "^「行く」と言いました。",
         "・^資料を送ります",
         "^$100払いました。",
-        "^@佐藤 資料を送りました。",
+        "@佐藤 ^資料を送りました。",
+        "^@sato に送りました。",
+        "[10:32] 担当: ^資料を送ります。",
+        "10:32 田中：^資料を送ります。",
+        "^[OK]を押しました。",
+        "^10:30に伺います。",
+        "## ^資料を送ります",
+        "^田中、佐藤、鈴木に送ります。",
+        "はい、^田中さん、佐藤さんに送ります。",
+        "田中さん、佐藤さん、^資料を送ります。",
+        '^<a href="x">資料</a>を送ります。',
+        '<p class="a, b"><b>^資料を送ります。</b></p>',
+        "^[資料](a.md)を送ります。",
         "^.NETを使っています。",
         "^👨\u200d👩\u200d👧と行きます。",
         "^/tmp/a を見ました。",
@@ -148,6 +160,22 @@ def test_a_known_pronoun_outranks_the_model_but_is_not_doubled():
 def test_a_stated_subject_gets_no_second_one(text, pronoun):
     assert restore_known(text, pronoun) == restored(text, pronoun) == (text, ())
     assert restore_known(f"{text}送ります。", "I").text == f"{text}私は、送ります。"
+
+
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "商品が壊れていました。^交換します。^明日送ります。",
+        "荷物は明日届きます。送料は無料です。雨が降っています。",
+        "^資料は明日送ります。^明日は休みます。^領収書が必要です。",
+        "^荷物が届いたら、連絡します。",
+        "少々お待ちください。ご確認をお願いします。送っていただけますか？早く来い！",
+        "^確認させていただきます。",
+    ],
+)
+def test_a_known_pronoun_goes_into_each_sentence_but_a_request_or_a_things(marked):
+    text, pronouns = restore_known(marked.replace("^", ""), "we")
+    assert text == marked.replace("^", "私たちは、") and len(pronouns) == marked.count("^")
 
 
 def test_a_line_does_not_grow_past_the_limit():

@@ -5,11 +5,14 @@ from __future__ import annotations
 import argparse
 import os
 import sys
+from typing import Iterable, Iterator
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.text.lines import name_of
+from zp_dc_fairseq.text.lines import Arrival, name_of
 
 BUFFER_SIZE = 4000
+
+_TITLE_LINES = 3
 
 
 def positive(text: str) -> int:
@@ -83,6 +86,28 @@ def check_not_an_input(output: str | None, *inputs: str | None) -> None:
     for path in filter(None, inputs):
         if os.path.exists(path) and os.path.samefile(path, output):
             raise UserError(f"{output} is an input of this command. Write to another file.")
+
+
+def add_speakers(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--speakers",
+        action="store_true",
+        help="each line is a speaker, a tab and the text; the output keeps the speaker",
+    )
+
+
+def with_speakers(arrivals: Iterable[Arrival], file: str | None) -> Iterator[Arrival]:
+    """The input of `--speakers`, refused if it has another separator. A title may have none."""
+    filled = tabbed = 0
+    for arrival in arrivals:
+        tabbed += sum("\t" in line for line in arrival.lines)
+        filled += sum(bool(line.strip()) for line in arrival.lines)
+        if not tabbed and filled > (0 if arrival.last else _TITLE_LINES):
+            raise UserError(
+                f"No line of {name_of(file)} has a tab. With --speakers, put one between each "
+                "speaker and the text."
+            )
+        yield arrival
 
 
 class Refusals:

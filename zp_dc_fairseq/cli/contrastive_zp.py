@@ -41,7 +41,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="skip the shuffled sources, and take half the time",
     )
     arguments.add_encoding(parser)
-    settings = flags.only(SETTINGS.values(), "resolver context model1 parser parser_model engine")
+    names = "resolver min_confidence context model1 parser parser_model engine"
+    settings = flags.only(SETTINGS.values(), names)
     flags.add_settings(parser, {"the system": settings, "your setup": TRANSLATION["your setup"]})
 
 
@@ -50,10 +51,10 @@ def run(args: argparse.Namespace) -> int:
     items = read_set(args.test_set, args.encoding)
     with report_file(args.json) as save:
         mend_host()
-        from zp_dc_fairseq.workflows.contrastive import load_pipelines, score_set
+        from zp_dc_fairseq.workflows.contrastive import load_systems, score_set
 
         paths = [args.path, *([args.compare] if args.compare else [])]
-        systems = load_pipelines(args.data, paths, flags.given_settings(args))
+        systems = load_systems(args.data, paths, flags.given_settings(args))
         report = score_set(items, systems, control=not args.no_control)
         save(as_json(report))
     _print_system(args.path or args.data, report.systems[0])

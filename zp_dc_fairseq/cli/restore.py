@@ -13,10 +13,11 @@ import sys
 from collections import Counter, deque
 from typing import Iterable, Iterator
 
-from zp_dc_fairseq.cli import arguments
-from zp_dc_fairseq.errors import UserError
+from zp_dc_fairseq.cli import arguments, flags
+from zp_dc_fairseq.settings import as_flag, declared, resolve
 from zp_dc_fairseq.text.lines import checked_chunks, length_refusal
-from zp_dc_fairseq.zero_pronoun.resolver.settings import MIN_CONFIDENCE
+from zp_dc_fairseq.translation.settings import TextSettings
+from zp_dc_fairseq.zero_pronoun.resolver.speakers import speaker_key, split_speaker
 from zp_dc_fairseq.zero_pronoun.resolver.utterance import Utterance
 
 
@@ -25,15 +26,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--resolver", required=True, metavar="FOLDER", help="what zp-dc train-resolver wrote"
     )
-    parser.add_argument(
-        "--min-confidence",
-        type=float,
-        metavar="P",
-        help=f"write no pronoun below this (default: the folder's, at first {MIN_CONFIDENCE})",
-    )
-    parser.add_argument(
-        "--speakers", action="store_true", help="each line is a speaker, a tab and the text"
-    )
+    flags.add_settings(parser, {"settings": flags.only(declared(TextSettings), "min_confidence")})
+    arguments.add_speakers(parser)
     parser.add_argument("--cpu", action="store_true", help="do not use a GPU")
     arguments.add_buffer_size(parser)
 
@@ -41,12 +35,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from zp_dc_fairseq.zero_pronoun.resolver.resolver import Resolver
 
-    if args.min_confidence is not None and not 0 <= args.min_confidence <= 1:
-        raise UserError(f"--min-confidence is {args.min_confidence}; give a number from 0 to 1.")
+    settings = resolve(TextSettings, flags.given_settings(args), as_flag)
     chunks, _ = checked_chunks(args.file, args.encoding, args.buffer_size)
-    resolver = Resolver.load(args.resolver, "cpu" if args.cpu else None)
-    if args.min_confidence is not None:
-        resolver.min_confidence = args.min_confidence
+    if args.speakers:
+        chunks = arguments.with_speakers(chunks, args.file)
+    resolver = Resolver.load(args.resolver, "cpu" if args.cpu else None, settings.min_confidence)
     refusals = arguments.Refusals(args.file)
     earlier: deque[tuple[str, str]] = deque(maxlen=resolver.context_size)
     counts: Counter[str] = Counter()
@@ -71,7 +64,8 @@ def _follow(
 ) -> Iterator[Utterance]:
     """`earlier` has the last speakers and texts, and is kept up to date."""
     for line in lines:
-        speaker, text = line.split("\t", 1) if has_speakers and "\t" in line else ("", line)
+        name, text = split_speaker(line) if has_speakers else (None, line)
+        speaker = speaker_key(name)
         speakers = [*(name for name, _ in earlier), speaker]
         yield Utterance(text, [said for _, said in earlier], speakers if all(speakers) else ())
         if text.strip():

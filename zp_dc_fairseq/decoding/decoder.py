@@ -67,13 +67,16 @@ class Decoder:
         self, sources: Sequence[Ids], candidates: Sequence[Sequence[Ids]]
     ) -> list[list[float]]:
         """Each candidate's mean natural-log probability per token, end of sentence included."""
+        engine, max_tokens = self._scoring_engine, self._runtime.max_tokens
+        return score_candidates(self.ensemble, engine, sources, candidates, max_tokens)
+
+    @functools.cached_property
+    def _scoring_engine(self) -> Engine:
         runtime = self._runtime
         if runtime.precision == "float" and runtime.engine != "ctranslate2":
-            engine = self.engine(Search())
-        else:
-            exact = dataclasses.replace(runtime, engine="auto", precision="float")
-            engine = choose_engine(self.ensemble, exact, (), self._name)
-        return score_candidates(self.ensemble, engine, sources, candidates, runtime.max_tokens)
+            return self.engine(Search())
+        exact = dataclasses.replace(runtime, engine="auto", precision="float")
+        return choose_engine(self.ensemble, exact, (), self._name)
 
     @functools.cached_property
     def guided_engine(self) -> Engine:

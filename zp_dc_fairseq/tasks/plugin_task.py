@@ -38,11 +38,9 @@ from zp_dc_fairseq.host.types import (
 )
 from zp_dc_fairseq.settings import Setting
 from zp_dc_fairseq.tasks.config import read_setup
-from zp_dc_fairseq.tasks.generator import Generator, mark_restored
+from zp_dc_fairseq.tasks.generator import Generator, TypedLines
 from zp_dc_fairseq.text.language import check_language
 from zp_dc_fairseq.translation.pipeline import Pipeline
-from zp_dc_fairseq.translation.request import Request, RunningText
-from zp_dc_fairseq.translation.restoring import restore
 
 
 class PluginTask(TranslationTask):
@@ -56,8 +54,7 @@ class PluginTask(TranslationTask):
         super().__init__(cfg, src_dict, tgt_dict)
         data = DataFolder.of_task(self)
         self.setup = read_setup(cfg, self.NAME, self.PREFIX, self.SETTINGS, data)
-        self._typed: RunningText | None = None
-        """What fairseq-interactive has read so far."""
+        self._typed = TypedLines()
         self._postponed: dict[str, bool] | None = None
         """The validation splits that wait for `start_training`, each with its `combine`."""
 
@@ -225,18 +222,10 @@ class PluginTask(TranslationTask):
     def get_interactive_tokens_and_lengths(
         self, lines: list[str], encode_fn: Callable[[str], str]
     ) -> tuple[list[torch.Tensor], list[int]]:
-        """Only tokens reach the generator from here, so they are restored and laid out now."""
         setup, source = self.setup, self.setup.codec.source
         check_language(lines, setup.data.languages[0], "The input", whole=False)
-        self._typed = self._typed or RunningText(setup.context_size)
-        sentences = (source.lookup(encode_fn(line).split()) for line in lines)
-        requests = [self._typed.follow(Request(source.decode(ids), ids)) for ids in sentences]
-        tokens = []
-        for request in restore(requests, setup.resolver, setup.codec):
-            context = [earlier.ids or [] for earlier in request.context]
-            ids = setup.context_layout.lay_out(context, request.ids or [])
-            ids = mark_restored(ids, source) if setup.resolver else ids
-            tokens.append(torch.tensor([*ids, source.eos]))
+        sentences = [source.lookup(encode_fn(line).split()) for line in lines]
+        tokens = [torch.tensor([*ids, source.eos]) for ids in self._typed.tokens(sentences, setup)]
         return tokens, [len(row) for row in tokens]
 
     def build_dataset_for_inference(
@@ -257,7 +246,7 @@ class PluginTask(TranslationTask):
         self.check_search(search)
         for model in models:
             model.eval()  # as fairseq's generator does
-        return Generator(Pipeline(self.setup, Ensemble(models, self)), search)
+        return Generator(Pipeline(self.setup, Ensemble(models, self)), search, self._typed)
 
     def check_search(self, search: Search) -> None:
         """Refuse the flags that this task cannot serve."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 import threading
 from dataclasses import replace
 from pathlib import Path
@@ -15,14 +16,15 @@ from zp_dc_fairseq.clauses.merging.base import BaseMerge, Merged
 from zp_dc_fairseq.decoding.decoder import BLANK, Decoder
 from zp_dc_fairseq.decoding.engine import Source
 from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.ensemble import Ensemble
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.text.lines import length_refusal
 from zp_dc_fairseq.text.reading import Reading
 from zp_dc_fairseq.translation.request import Request
-from zp_dc_fairseq.translation.restoring import restore
-from zp_dc_fairseq.translation.result import Alternative, Result
-from zp_dc_fairseq.translation.sentences import Decoded, Part, SplitLine, Splitter, assemble
+from zp_dc_fairseq.translation.restoring import Restorer
+from zp_dc_fairseq.translation.result import Alternative, Decoded, Result
+from zp_dc_fairseq.translation.sentences import Part, SplitLine, Splitter, assemble
 from zp_dc_fairseq.translation.setup import Setup
 
 UNPARSED = "failed to parse, kept whole"
@@ -40,7 +42,11 @@ class Pipeline:
         self.merge: BaseMerge | None = None
         if setup.divides:
             self.merge = merge_class(setup.clauses.merge)(self.decoder, setup.drafter)
-        self._resolver, self._protect = setup.resolver, setup.protected
+        self._restorer, self._protect = Restorer(setup, self), setup.protected
+        if trees and self._restorer.has_a_say:
+            raise UserError(
+                "A tree does not fit its line once a pronoun is in it. Leave --trees out."
+            )
         self.splits_lines = not (trees or setup.text.whole_lines)
         self._turn = threading.Lock()
 
@@ -61,18 +67,59 @@ class Pipeline:
                 refusals = [_refusal(request), *(decoded.refusal for _, decoded in own)]
                 if any(refusals) or not request.text.strip():
                     refusal = next(filter(None, refusals), None)
-                    results.append(Result(request.text, [_NOTHING], refusal=refusal))
+                    results.append(Result(request.text, [_NOTHING], (), refusal, request.speaker))
                 else:
-                    results.append(assemble(request.text, line, own, self._codec, search.nbest))
+                    results.append(assemble(request, line, own, self._codec, search.nbest))
             return results
 
-    def model_inputs(self, requests: Sequence[Request]) -> list[Ids]:
-        """What the model itself reads for each request, to score a given translation."""
+    def model_inputs(self, requests: Sequence[Request], search: Search) -> list[Ids]:
+        """What the model itself reads for each request, to score a given translation.
+
+        With a resolver that is the source that wins, so the requests are translated first.
+        """
         with self._turn:
-            sources = [self._with_context(request) for request in self._restore(requests)]
+            if self._restorer.has_a_say:
+                requests = [one.request for one in self._restorer.translate(requests, search)]
+            sources = list(map(self._with_context, requests))
             if self.merge is None:
                 return sources
             return self.merge.model_inputs(sources, self.divider.divide(sources))
+
+    def decode(self, requests: Sequence[Request], search: Search) -> list[Decoded]:
+        """Each request as it is, divided if the system divides."""
+        if not requests:
+            return []
+        sources = [Source(self._with_context(request), request.forced) for request in requests]
+        if self.merge is None:
+            decoded = self.decoder.translate(sources, search)
+            return [
+                Decoded(request, [Merged(one, "model") for one in hypotheses])
+                for request, hypotheses in zip(requests, decoded)
+            ]
+        divisions = self._divide(requests, [source.ids for source in sources])
+        usable = [Source([]) if d.refusal else source for source, d in zip(sources, divisions)]
+        merged = self.merge.translate(usable, divisions, search)
+        return list(map(Decoded, requests, merged, (division.refusal for division in divisions)))
+
+    def log_probabilities(
+        self, requests: Sequence[Request], targets: Sequence[Sequence[Ids]]
+    ) -> list[list[float]]:
+        """Of each request's targets; minus infinity where the model's limits are passed."""
+        sources, decoder = list(map(self._with_context, requests)), self.decoder
+        if self.setup.has_model2:
+            decoder = self.setup.drafter.model1.decoder
+        totals = [[-math.inf] * len(own) for own in targets]
+        fitting = [
+            i
+            for i, (source, own) in enumerate(zip(sources, targets))
+            if len(source) <= decoder.max_source
+            and max(map(len, own)) <= decoder.ensemble.max_target
+        ]
+        if fitting:
+            means = decoder.score([sources[i] for i in fitting], [targets[i] for i in fitting])
+            for i, own in zip(fitting, means):
+                totals[i] = [mean * (len(ids) + 1) for mean, ids in zip(own, targets[i])]
+        return totals
 
     def _split(self, request: Request, splitter: Splitter) -> SplitLine:
         """fairseq's commands, which bring ids, keep the user's lines as units."""
@@ -98,30 +145,12 @@ class Pipeline:
                     texts[i] = reading.text
             pending = {i: pending[i] for i in texts}
             requests = [replace(parts[i].request, text=text) for i, text in texts.items()]
-            for i, decoded in zip(texts, self._decode(self._restore(requests), search)):
+            for i, decoded in zip(texts, self._restorer.translate(requests, search)):
                 tried[i][texts[i]] = decoded
         return chosen
 
     def _best(self, decoded: Decoded) -> str:
         return self._codec.display(decoded.hypotheses[0].hypothesis.ids)
-
-    def _restore(self, requests: Sequence[Request]) -> list[Request]:
-        return restore(requests, self._resolver, self._codec)
-
-    def _decode(self, requests: Sequence[Request], search: Search) -> list[Decoded]:
-        if not requests:
-            return []
-        sources = [Source(self._with_context(request), request.forced) for request in requests]
-        if self.merge is None:
-            decoded = self.decoder.translate(sources, search)
-            return [
-                Decoded(request, [Merged(one, "model") for one in hypotheses])
-                for request, hypotheses in zip(requests, decoded)
-            ]
-        divisions = self._divide(requests, [source.ids for source in sources])
-        usable = [Source([]) if d.refusal else source for source, d in zip(sources, divisions)]
-        merged = self.merge.translate(usable, divisions, search)
-        return list(map(Decoded, requests, merged, (division.refusal for division in divisions)))
 
     def _encode(self, request: Request) -> Ids:
         if request.ids is not None:

@@ -11,7 +11,6 @@ import torch
 from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
-from zp_dc_fairseq.zero_pronoun.resolver.utterance import RestoredPronoun
 
 
 @dataclass(frozen=True)
@@ -30,8 +29,7 @@ class Request:
     """Whether it is in a fenced block, and so is copied."""
     pronoun: str | None = None
     """Its omitted subject, if the caller knows it."""
-    restored: Sequence[RestoredPronoun] | None = None
-    """The pronouns that have been written into `text`; None until that is settled."""
+    speaker: str | None = None
     division: Division | None = None
     """Its segments, and perhaps their drafts, if a cache has them."""
     forced: Mapping[str, torch.Tensor] | None = None

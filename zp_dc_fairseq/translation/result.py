@@ -3,14 +3,27 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from typing import Sequence, TypeVar
+from typing import NamedTuple, Sequence, TypeVar
 
+from zp_dc_fairseq.clauses.merging.base import Merged
+from zp_dc_fairseq.decoding.decoder import BLANK
 from zp_dc_fairseq.decoding.engine import Hypothesis
 from zp_dc_fairseq.text.items import without_items
 from zp_dc_fairseq.text.numbers import missing_numbers
+from zp_dc_fairseq.translation.request import Request
 from zp_dc_fairseq.zero_pronoun.resolver.utterance import RestoredPronoun
 
 _T = TypeVar("_T")
+
+
+class Decoded(NamedTuple):
+    """What the model made of one sentence."""
+
+    request: Request
+    """As the model read it, with any pronoun written in."""
+    hypotheses: Sequence[Merged] = (Merged(BLANK, "copied"),)
+    refusal: str | None = None
+    pronouns: Sequence[RestoredPronoun] = ()
 
 
 @dataclass(frozen=True)
@@ -46,7 +59,7 @@ class Sentence:
     """What translated it: `model` with no division, `model1` alone, the merge, or `copied`."""
     clauses: Sequence[Clause] = ()
     pronouns: Sequence[RestoredPronoun] = ()
-    """Those that were written into it before it was translated."""
+    """The subjects that it was given, where the plain translation had another or none."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +72,7 @@ class Result:
     sentences: Sequence[Sentence] = ()
     refusal: str | None = None
     """Why the line was not translated."""
+    speaker: str | None = None
 
     @property
     def text(self) -> str:

@@ -20,9 +20,7 @@ from zp_dc_fairseq.text.sentences import marks_in, shared_marks
 from zp_dc_fairseq.text.verbatim import Masked
 from zp_dc_fairseq.translation.clause_texts import describe_clauses
 from zp_dc_fairseq.translation.request import Request, RunningText
-from zp_dc_fairseq.translation.result import Alternative, Result, Sentence, nth_or_last
-
-COPIED = "copied"
+from zp_dc_fairseq.translation.result import Alternative, Decoded, Result, Sentence, nth_or_last
 
 
 @dataclass(frozen=True)
@@ -40,15 +38,6 @@ class Part:
 class SplitLine(NamedTuple):
     layout: Line
     parts: Sequence[Part]
-
-
-class Decoded(NamedTuple):
-    """What the model made of one request."""
-
-    request: Request
-    """As the model read it, with any pronouns written in."""
-    hypotheses: Sequence[Merged] = (Merged(BLANK, COPIED),)
-    refusal: str | None = None
 
 
 class Splitter:
@@ -115,7 +104,7 @@ class Splitter:
 
 
 def assemble(
-    source: str,
+    request: Request,
     line: SplitLine,
     chosen: Sequence[tuple[Reading | None, Decoded]],
     codec: Codec,
@@ -134,7 +123,7 @@ def assemble(
                 own[0].score,
                 best.route,
                 describe_clauses(best, part.source, codec),
-                decoded.request.restored or (),
+                decoded.pronouns,
             )
         )
     alternatives = []
@@ -146,7 +135,7 @@ def assemble(
             joined = Hypothesis([i for one in hypotheses for i in one.ids], mean_score(hypotheses))
         text = line.layout.join([one.text for one in nth], codec.languages[TARGET])
         alternatives.append(Alternative(text, joined.score, joined))
-    return Result(source, alternatives, sentences)
+    return Result(request.text, alternatives, sentences, speaker=request.speaker)
 
 
 def _alternatives(

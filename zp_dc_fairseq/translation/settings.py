@@ -19,9 +19,16 @@ class TextSettings:
     )
     resolver: str | None = setting(
         None,
-        "write omitted pronouns in first, with what zp-dc train-resolver made",
+        "restore omitted subjects, with what zp-dc train-resolver made",
         metavar="FOLDER",
         recorded=False,
+    )
+    min_confidence: float | None = setting(
+        None,
+        "the resolver has no say below this probability; by default its folder's own",
+        minimum=0,
+        maximum=1,
+        metavar="P",
     )
 
 
@@ -31,6 +38,9 @@ class InputSettings:
 
     protect: Sequence[str] = setting(
         (), "carry what matches into the translation unchanged; may be repeated", metavar="REGEX"
+    )
+    speaker_pronouns: Sequence[str] = setting(
+        (), "whether that speaker says I or we; may be repeated", metavar="NAME=we"
     )
 
 

@@ -29,6 +29,7 @@ from zp_dc_fairseq.translation.settings import InputSettings, TextSettings
 from zp_dc_fairseq.zero_pronoun import settings as zp
 from zp_dc_fairseq.zero_pronoun.context import ContextLayout
 from zp_dc_fairseq.zero_pronoun.resolver.resolver import Resolver
+from zp_dc_fairseq.zero_pronoun.resolver.speakers import parse_speaker_pronouns
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +52,9 @@ class Setup:
     records: tuple[Record, ...] = ()
     """One for each checkpoint of the ensemble; none in training."""
     spare_subwords: Sequence[dict[str, str]] = ()
-    """Another checkpoint's, for one that has no other."""
+    """Fallback subword models, from `--compare`."""
+    shared_resolver: Resolver | None = None
+    """The one at `resolver_folder`, if another system has loaded it."""
 
     def with_checkpoint(self, record: Record, name: str = "the checkpoint") -> Setup:
         """The setup in which that checkpoint runs too, or a UserError if it cannot."""
@@ -170,9 +173,26 @@ class Setup:
     @functools.cached_property
     def resolver(self) -> Resolver | None:
         if self.resolver_folder is None:
+            if self.given.get("min_confidence") is not None:
+                raise UserError(
+                    f"{self._flag('min_confidence')} is a resolver's setting. Leave it out, or add "
+                    f"{self._flag('resolver')}."
+                )
             return None
         self.check_japanese_source("A resolver")
-        return Resolver.load(self.resolver_folder, self.runtime.device)
+        min_confidence = self.text.min_confidence  # refused before the resolver loads
+        return self.shared_resolver or Resolver.load(
+            self.resolver_folder, self.runtime.device, min_confidence
+        )
+
+    @property
+    def speaker_pronouns(self) -> dict[str, str]:
+        """By `speaker_key`."""
+        flag = self._flag("speaker_pronouns")
+        pronouns = parse_speaker_pronouns(self.input.speaker_pronouns, flag)
+        if pronouns:
+            self.check_japanese_source(flag)
+        return pronouns
 
     def check_japanese_source(self, feature: str) -> None:
         if not any(map(is_japanese, self.codec.source.symbols)) or self.codec.japanese_target:

@@ -19,6 +19,7 @@ def trace_line(number: int, result: Result) -> str:
         {
             "format": TRACE_FORMAT,
             "line": number,
+            "speaker": result.speaker,
             "source": result.source,
             "route": "refused" if result.refusal else route,
             "segments": [clause.text for clause in clauses],

@@ -16,6 +16,7 @@ from zp_dc_fairseq.translation.loading import System
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.request import Request, RunningText
 from zp_dc_fairseq.translation.result import Result
+from zp_dc_fairseq.zero_pronoun.resolver.speakers import split_speaker
 
 logger = logging.getLogger(__name__)
 
@@ -54,6 +55,7 @@ class Translator:
         context: Sequence[str] | Sequence[Sequence[str]] | None = None,
         nbest: int = 1,
         pronouns: Sequence[str | None] | None = None,
+        speakers: Sequence[str | None] | None = None,
     ) -> list[Result]:
         """A `Result` for each line, with its score, alternatives, sentences and clauses.
 
@@ -62,18 +64,24 @@ class Translator:
             line's own context; the lines are then independent.
         :param nbest: How many alternatives to give. The beam is widened if it must be.
         :param pronouns: For each Japanese line, its omitted subject if you know it (I, you, we,
-            they, he or she), or None. It outranks the resolver, and needs none.
+            they, he or she), or None. It overrides the resolver, and needs none.
+        :param speakers: For each line, its speaker's name or None; see `speaker_pronouns`.
         :raises TypeError: If an item is not a string; the message names it.
         :raises UserError: If 20 lines or more are nearly all in the wrong script.
         """
         if not isinstance(nbest, int) or nbest < 1:
             raise ValueError(f"nbest is {nbest!r}; give 1 or more")
-        requests = self._requests(_texts(lines, "lines"), context)
+        texts = _texts(lines, "lines")
         if pronouns is not None:
             self._setup.check_japanese_source("pronouns=")
-            if isinstance(pronouns, str) or len(pronouns) != len(requests):
-                raise ValueError(f"pronouns takes one item for each of the {len(requests)} lines")
-            requests = [replace(r, pronoun=pronoun) for r, pronoun in zip(requests, pronouns)]
+        known = zip(
+            texts, _one_each(pronouns, "pronouns", texts), _one_each(speakers, "speakers", texts)
+        )
+        requests = [
+            Request(text, place=place, pronoun=pronoun, speaker=speaker)
+            for place, (text, pronoun, speaker) in enumerate(known)
+        ]
+        requests = self._in_context(requests, context)
         self._check_language(_sample(requests))
         search = replace(self.search, nbest=nbest, beam=max(self.search.beam, nbest))
         results = [
@@ -86,19 +94,27 @@ class Translator:
         return results
 
     def stream(
-        self, arrivals: Iterable[Arrival], count: int | None = None, follows: Sequence[int] = ()
+        self,
+        arrivals: Iterable[Arrival],
+        count: int | None = None,
+        follows: Sequence[int] = (),
+        has_speakers: bool = False,
     ) -> Iterator[list[Result]]:
         """Each chunk's results as it arrives.
 
         A file of trees must have `count` lines. `follows` says of each line whether the one above
-        is its context; without it, only a blank line starts a new document.
+        is its context; without it, only a blank line starts a new document. If the text
+        `has_speakers`, each line is a speaker, a tab and what they say.
         """
         if count is not None and self._divider and self._divider.parser:
             self._divider.parser.expect(count)
         running, fences, first = RunningText(self._setup.context_size), Fences(), 0
         sample: list[str] = []
         for lines, last in arrivals:
-            requests = [Request(line, place=place) for place, line in enumerate(lines, first)]
+            requests = []
+            for place, line in enumerate(lines, first):
+                speaker, text = split_speaker(line) if has_speakers else (None, line)
+                requests.append(Request(text, place=place, speaker=speaker))
             requests = self._mark_code(requests, fences, last)
             if len(sample) < ENOUGH_LINES:  # a slow pipe brings them one by one
                 sample += _sample(requests)
@@ -108,10 +124,9 @@ class Translator:
             yield self.pipeline.translate(requests, self.search)
             first += len(lines)
 
-    def _requests(
-        self, lines: list[str], context: Sequence[str] | Sequence[Sequence[str]] | None
+    def _in_context(
+        self, requests: list[Request], context: Sequence[str] | Sequence[Sequence[str]] | None
     ) -> list[Request]:
-        requests = [Request(line, place=place) for place, line in enumerate(lines)]
         if isinstance(context, str):
             raise TypeError("context takes a list of sentences, not one string")
         items = [] if context is None else list(context)
@@ -119,8 +134,8 @@ class Translator:
             earlier = [Request(text) for text in _texts(items, "context")]
             requests = self._mark_code(requests, Fences(), last=True)
             return list(map(RunningText(self._setup.context_size, earlier).follow, requests))
-        if len(items) != len(lines):
-            raise ValueError(f"context has {len(items)} lists for {len(lines)} lines")
+        if len(items) != len(requests):
+            raise ValueError(f"context has {len(items)} lists for {len(requests)} lines")
         contexts = (map(Request, _texts(item, f"context[{i}]")) for i, item in enumerate(items))
         return [
             RunningText(self._setup.context_size, list(earlier)).follow(request)
@@ -159,6 +174,19 @@ def _sample(requests: Sequence[Request]) -> list[str]:
     ]
     spread = lines[:: max(1, len(lines) // _SAMPLE)]
     return [words for words in map(without_items, spread) if LETTER.search(words)]
+
+
+def _one_each(
+    items: Sequence[str | None] | None, name: str, lines: Sequence[str]
+) -> Sequence[str | None]:
+    if items is None:
+        return [None] * len(lines)
+    if isinstance(items, str) or len(items) != len(lines):
+        raise ValueError(f"{name} takes one item for each of the {len(lines)} lines")
+    for index, item in enumerate(items):
+        if item is not None and not isinstance(item, str):
+            raise TypeError(f"{name}[{index}] is {item!r}, not a string or None")
+    return items
 
 
 def _texts(items: Iterable[object], name: str) -> list[str]:

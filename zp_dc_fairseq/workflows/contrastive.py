@@ -19,28 +19,35 @@ from zp_dc_fairseq.text.language import is_foreign
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.text.script import language_of
 from zp_dc_fairseq.translation.loading import read_system
-from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.request import Request
+from zp_dc_fairseq.translation.translator import Translator
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import Item
 
 _SAMPLE = 200
 
 
-def load_pipelines(data: str, paths: Sequence[str | None], given: Values) -> list[Pipeline]:
-    """They share a dictionary, so a stock checkpoint can use the subwords that another carries."""
+def load_systems(data: str, paths: Sequence[str | None], given: Values) -> list[Translator]:
+    """They share a dictionary, so a stock checkpoint can use the subwords that another carries.
+
+    They share a resolver that is `given`, too.
+    """
     systems = [read_system(data, path, given) for path in paths]
     carried = next((s.setup.record.subwords for s in systems if s.setup.record.subwords), ())
-    return [replace(s, setup=replace(s.setup, spare_subwords=carried)).load() for s in systems]
+    setups = [replace(system.setup, spare_subwords=carried) for system in systems]
+    if given.get("resolver") and setups[0].resolver:
+        resolver = setups[0].resolver.remembering()
+        setups = [replace(setup, shared_resolver=resolver) for setup in setups]
+    return [Translator.of(replace(system, setup=setup)) for system, setup in zip(systems, setups)]
 
 
 class Scorer:
     """One system's scores for the items."""
 
-    def __init__(self, pipeline: Pipeline, items: Sequence[Item]) -> None:
+    def __init__(self, system: Translator, items: Sequence[Item]) -> None:
+        pipeline = system.pipeline
         self._decoder, self._items, codec = pipeline.decoder, items, pipeline.setup.codec
-        codec.check()
         _check_direction(codec, items[:_SAMPLE])
-        self._inputs = pipeline.model_inputs([_request(item) for item in items])
+        self._inputs = pipeline.model_inputs([_request(item) for item in items], system.search)
         self._targets = [
             [codec.encode(text[:MAX_LINE_CHARS], TARGET) for text in item.candidates]
             for item in items
@@ -84,7 +91,7 @@ def _check_direction(codec: Codec, items: Sequence[Item]) -> None:
 
 
 def score_set(
-    items: Sequence[Item], systems: Sequence[Pipeline], control: bool = True
+    items: Sequence[Item], systems: Sequence[Translator], control: bool = True
 ) -> ContrastiveReport:
     """The report that `--json` holds, for one system or two.
 

@@ -6,11 +6,13 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Iterable, Protocol, Sequence
 
+from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.zero_pronoun.english import PRONOUNS, SUBJECT
-from zp_dc_fairseq.zero_pronoun.resolver.settings import MIN_CONFIDENCE, Manifest
+from zp_dc_fairseq.zero_pronoun.resolver.deferring import Probabilities
+from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, MIN_CONFIDENCE, Manifest
 from zp_dc_fairseq.zero_pronoun.resolver.utterance import Restored, RestoredPronoun, Utterance
-from zp_dc_fairseq.zero_pronoun.resolver.writing import Sentence, sentences_of, write_pronoun
+from zp_dc_fairseq.zero_pronoun.resolver.writing import Sentence, check_pronoun, sentences_of
 
 if TYPE_CHECKING:
     import torch
@@ -25,6 +27,18 @@ class Classifier(Protocol):
         """The probability of each of `settings.CLASSES`, for each utterance of one sentence."""
 
 
+class _Remembering:
+    def __init__(self, classifier: Classifier) -> None:
+        self._classifier, self.context_size = classifier, classifier.context_size
+        self._answers: dict[str, list[float]] = {}
+
+    def predict(self, utterances: Sequence[Utterance]) -> list[list[float]]:
+        new = {repr(x): x for x in utterances if repr(x) not in self._answers}
+        if new:
+            self._answers.update(zip(new, self._classifier.predict(list(new.values()))))
+        return [self._answers[repr(x)] for x in utterances]
+
+
 class Resolver:
     """It keeps nothing of one call for the next."""
 
@@ -33,17 +47,29 @@ class Resolver:
 
     @classmethod
     def load(
-        cls, folder: str | os.PathLike[str], device: str | torch.device | None = None
+        cls,
+        folder: str | os.PathLike[str],
+        device: str | torch.device | None = None,
+        min_confidence: float | None = None,
     ) -> Resolver:
         """Load what `zp-dc train-resolver` wrote, without a network; by default on the GPU, if any.
 
+        :param min_confidence: From 0 to 1; by default the folder's own.
         :raises UserError: If the folder is no resolver, is damaged, or is of a newer format.
         """
-        manifest = Manifest.read(Path(folder))
+        manifest, name = Manifest.read(Path(folder)), "min_confidence"
+        if min_confidence is None:
+            min_confidence, name = manifest.min_confidence, f"min_confidence in {folder}"
+        if not 0 <= min_confidence <= 1:
+            raise UserError(f"{name} is {min_confidence}; give a number from 0 to 1.")
         from zp_dc_fairseq.zero_pronoun.resolver.network import Network, choose_device
 
         network = Network.load(Path(folder), manifest.context_size, choose_device(device))
-        return cls(network, manifest.min_confidence)
+        return cls(network, min_confidence)
+
+    def remembering(self) -> Resolver:
+        """The same resolver for several systems that read the same text: it answers once."""
+        return Resolver(_Remembering(self._classifier), self.min_confidence)
 
     @property
     def context_size(self) -> int:
@@ -76,6 +102,19 @@ class Resolver:
             results.append(_within_limit(utterance.text, Restored(text, pronouns)))
         return results
 
+    def guess(self, utterances: Sequence[Utterance]) -> list[Probabilities | None]:
+        """How likely each subject is in each text's first sentence that may omit one, if any."""
+        questions = {}
+        for row, utterance in enumerate(utterances):
+            sentences = sentences_of(utterance.text)
+            places = (i for i, sentence in enumerate(sentences) if sentence.may_omit_subject())
+            if (place := next(places, None)) is not None:
+                questions[row] = self._in_context(utterance, sentences, place)
+        guesses: list[Probabilities | None] = [None] * len(utterances)
+        for row, answer in zip(questions, self._classifier.predict(list(questions.values()))):
+            guesses[row] = dict(zip(CLASSES, answer))
+        return guesses
+
     def _in_context(
         self, utterance: Utterance, sentences: Sequence[Sentence], place: int
     ) -> Utterance:
@@ -99,11 +138,22 @@ class Resolver:
 
 
 def restore_known(text: str, pronoun: str) -> Restored:
-    """Write in a subject that the caller knows, with no model. See `writing.write_pronoun`."""
-    written = write_pronoun(text, pronoun)
-    if written == text:
-        return Restored(text)
-    return _within_limit(text, Restored(written, (RestoredPronoun(pronoun, SUBJECT, 1.0),)))
+    """Write a subject that the caller knows into each sentence that lacks one, with no model.
+
+    A greeting, a request and a sentence whose subject is a thing get none.
+
+    :param pronoun: I, you, we, they, he or she.
+    :raises UserError: For any other.
+    """
+    check_pronoun(pronoun)
+    parts, pronouns = [], []
+    for sentence in sentences_of(text):
+        if sentence.has_room():
+            parts.append(sentence.with_subject(pronoun))
+            pronouns.append(RestoredPronoun(pronoun, SUBJECT, 1.0))
+        else:
+            parts.append(sentence.text)
+    return _within_limit(text, Restored("".join(parts), tuple(pronouns)))
 
 
 def _within_limit(original: str, restored: Restored) -> Restored:

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from typing import Sequence
 
 from zp_dc_fairseq.errors import check_choice
+from zp_dc_fairseq.text.items import Kind, find_items
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS
 from zp_dc_fairseq.text.script import join_words, offsets_before_joining
 from zp_dc_fairseq.text.sentences import sentence_starts
@@ -49,7 +51,30 @@ _SET_PHRASE = re.compile(
 )
 # Any other sign may be a part of the word after it: $100, @name, #tag.
 _BULLETS = frozenset("・･>＞*＊-－–—―●○■□◆◇▼▶★☆※→")
-_LABEL = re.compile(r"\s*(\d{1,2}[.)．）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳]|【[^】]{1,10}】)")
+# A list's number, a heading's mark, a time, a speaker or an addressee, unless a particle follows
+_LABELS = re.compile(
+    r"(\s*(\d{1,2}[.)．）](?!\d)|[(（]\d{1,2}[)）]|[①-⑳]|#+\s|\d\d?:\d\d(:\d\d)?\s|[@＠]\S+\s"
+    r"|【[^】]{1,10}】|[\[［][^\]］]{1,20}[\]］]|[^\s、。:：]{0,11}[^\s\d、。:：][:：](?!//)"
+    r")(?! ?[をにがはのとへ][^ぁ-ん]| ?から))*"
+)
+_MARKUP = (Kind.OPENING, Kind.CLOSING, Kind.TAG, Kind.BLOCK, Kind.BREAK, Kind.SPACE)
+_REQUEST = re.compile(
+    "(ください|下さい|なさい|ちょうだい|お願い(いた|致)?します|願います|ないで"
+    "|[てで](いただけ|頂け|もらえ|くれ|くださ[いら]|下さ[いら])"
+    "(ます|ません|ない|る)(でしょう|です)?か?)(ませ)?[ねよ]?$"
+)
+_INTRODUCES = re.compile("(と(申し|いい|言い)|でござい)ます")
+# Before these, が marks the object: 領収書が必要です is "I need a receipt".
+_OBJECT_TAKES_GA = frozenset(
+    """必要 欲しい 好き 大好き 嫌い 得意 苦手 心配
+    分かる 出来る 要る 有る 無い たい 見える 聞こえる""".split()
+)
+# What things do. With any other verb, a topic may be the object: 資料は明日送ります.
+_HAPPENS = frozenset(
+    """壊れる 割れる 破れる 切れる 消える 落ちる 届く 着く 始まる 終わる 開く 閉まる 動く 止まる
+    降る 成る 掛かる 遅れる 変わる 決まる 違う 残る 売れる 売り切れる 付く 故障 到着 完了 終了
+    発生 れる られる""".split()
+)
 _JAPANESE = re.compile("[\u3041-\u30ff\u3400-\u9fff]")
 
 
@@ -58,21 +83,37 @@ class Sentence:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        plain = join_words(text)
-        is_readable = len(plain) <= MAX_SENTENCE_CHARS and _JAPANESE.search(text)
-        self._words = analyse(plain) if is_readable else []
-        label = _LABEL.match(plain)
-        start = label.end() if label else 0
-        self._clause = _without_openers([word for word in self._words if word.start >= start])
+        self._items = [item for item in find_items(text) if item.kind in _MARKUP]
+        blanked = list(text)
+        for start, end, _ in self._items:
+            blanked[start:end] = "\t" * (end - start)
+        readable = "".join(blanked)
+        plain, self._offsets = join_words(readable), offsets_before_joining(readable)
+        is_short = len(plain) - plain.count("\t") <= MAX_SENTENCE_CHARS
+        self._words = analyse(plain) if is_short and _JAPANESE.search(plain) else []
+        labels = _LABELS.match(readable) if self._words else None
+        start = labels.end() if labels else 0
+        self._clause = _without_openers([x for x in self._words if self._offsets[x.start] >= start])
 
     def may_omit_subject(self) -> bool:
         """Whether it says something, and names no person as a subject or a topic."""
         return _has_predicate(self._clause) and not any(map(_is_person, _subjects(self._words)))
 
     def has_room(self) -> bool:
-        """Whether it is more than a greeting, and no person is the subject of its main clause."""
-        people = filter(_is_person, _subjects(self._words))
-        return bool(self._clause) and all(_is_subordinate(self._words, word) for word in people)
+        """Whether it is more than a greeting or a request, and its main clause has no subject."""
+        words = self._words
+        subjects = [word for word in _subjects(words) if not _is_subordinate(words, word)]
+        if not self._clause or _is_request(words):
+            return False
+        return not any(_is_person(word) or _is_thing_subject(words, word) for word in subjects)
+
+    def says_who(self) -> bool:
+        """Whether it says who its subject is, and not what they do: 田中です, 田中と申します."""
+        words = self._clause
+        if any(word.is_a("動詞", "形容詞", "形状詞") for word in words):
+            return bool(_INTRODUCES.search("".join(word.text for word in words)))
+        nouns = [word for word in words if word.is_a("名詞", "接尾辞")]
+        return bool(nouns) and nouns[-1].text != "中" and "形状詞" not in nouns[-1].pos
 
     def names(self, pronoun: str) -> bool:
         """Whether it has a word for the person of `pronoun`, in any role."""
@@ -80,8 +121,13 @@ class Sentence:
 
     def with_subject(self, pronoun: str) -> str:
         """The text with `pronoun` before its first clause. No character is changed or lost."""
-        offsets = offsets_before_joining(self.text)
-        place, gaps = offsets[self._clause[0].start], len(self.text) - len(offsets)
+        place, gaps = self._offsets[self._clause[0].start], len(self.text) - len(self._offsets)
+        # It stays out of a link or an emphasis that holds only a part of the sentence.
+        last_word = self._offsets[self._clause[-1].start]
+        if any(x.kind is Kind.CLOSING and place < x.start < last_word for x in self._items):
+            for item in reversed(self._items):
+                if item.kind is Kind.OPENING and item.end == place:
+                    place = item.start
         # Chat and subtitles have a space here and there; a tokeniser leaves one at most words.
         is_split = 2 * gaps >= len(self._words) > 1
         gap = " " if is_split else ""
@@ -89,20 +135,25 @@ class Sentence:
         return self.text[:place] + written + self.text[place:]
 
 
-def write_pronoun(text: str, pronoun: str) -> str:
-    """`text` with a subject that the caller knows: I, you, we, they, he or she.
-
-    It goes into the first sentence that has room for one. The text comes back unchanged if
-    there is none. Any other `pronoun` is a UserError.
-    """
+def check_pronoun(pronoun: str) -> None:
+    """A UserError unless it is one that can be written."""
     check_choice("The pronoun", pronoun, list(_WORDS))
+
+
+def write_first_subject(text: str, pronoun: str) -> str | None:
+    """`text` with `pronoun` in its first sentence that may omit a subject.
+
+    None if there is no such sentence, or if it names that person already.
+    """
     start = 0
     for sentence in sentences_of(text):
         end = start + len(sentence.text)
-        if sentence.has_room():
+        if sentence.may_omit_subject():
+            if sentence.names(pronoun):
+                return None
             return text[:start] + sentence.with_subject(pronoun) + text[end:]
         start = end
-    return text
+    return None
 
 
 def sentences_of(text: str) -> list[Sentence]:
@@ -118,7 +169,7 @@ def _without_openers(words: Sequence[Word]) -> Sequence[Word]:
         if _is_prefix(words, end):
             continue
         if word.text in _PAUSES or word.is_a("補助記号-句点"):
-            if not _is_opener(words[start:end]):
+            if not _is_opener(words[start:end]) or _lists_names(words, start, end):
                 break
             start = end + 1
         elif end == start and _stands_apart(word) and not _opens_quotation(words, end):
@@ -157,10 +208,47 @@ def _opens_quotation(words: Sequence[Word], place: int) -> bool:
 def _is_opener(phrase: Sequence[Word]) -> bool:
     if _is_greeting(phrase):
         return True
-    if phrase[-1].lemma in _TITLES or phrase[-1].is_a("名詞-固有名詞-人名"):
+    if _is_name(phrase[-1]):
         return not any(word.is_a("動詞", "助詞-格助詞") for word in phrase)
     kinds = "感動詞", "接続詞", "副詞", "助詞", "助動詞", "代名詞", "補助記号"
     return all(word.is_a(*kinds) and not _is_person(word) for word in phrase)
+
+
+def _lists_names(words: Sequence[Word], start: int, end: int) -> bool:
+    """Whether the name before this pause calls nobody: 田中、佐藤、鈴木に送ります."""
+    if start == end or not _is_name(words[end - 1]):
+        return False
+    following = list(
+        itertools.takewhile(lambda x: x.is_a("名詞", "接尾辞") or x.text in _PAUSES, words[end:])
+    )
+    after = words[end + len(following) : end + len(following) + 1]
+    return any(map(_is_name, following[-1:])) and any(word.is_a("助詞") for word in after)
+
+
+def _is_name(word: Word) -> bool:
+    return word.lemma in _TITLES or word.is_a("名詞-固有名詞-人名")
+
+
+def _is_request(words: Sequence[Word]) -> bool:
+    said = [word for word in words if not _is_mark(word)]
+    if said and said[-1].is_a("動詞") and said[-1].form.startswith("命令形"):
+        return True
+    return bool(_REQUEST.search("".join(word.text for word in said)))
+
+
+def _is_thing_subject(words: Sequence[Word], noun: Word) -> bool:
+    """Whether this word, before は, が or も, is what the sentence's predicate is said of."""
+    if not noun.is_a("名詞", "代名詞", "接尾辞") or noun.is_a("名詞-普通名詞-副詞可能"):
+        return False
+    particle, *rest = (word for word in words if word.start > noun.start)
+    if any(word.lemma in _OBJECT_TAKES_GA for word in rest):
+        return False
+    if particle.text == "が":
+        return True
+    if any(word.text == "を" for word in rest):
+        return False
+    has_verb = any(word.is_a("動詞") for word in rest)
+    return not has_verb or any(word.lemma in _HAPPENS for word in rest)
 
 
 def _is_greeting(phrase: Sequence[Word]) -> bool:
