@@ -546,6 +546,23 @@ def test_a_list_of_references_is_refused_with_the_flag_that_takes_one(save, key)
     assert texts(save(json_lines({"ja": ja, key: [en]} for ja, en in PAIRS))) == PAIRS
 
 
+def test_a_line_break_in_tmx_parts_two_words(save):
+    unit = {"ja": "雨だ。", "en": "It<ph>&lt;br/&gt;</ph>ra<ph>&lt;b&gt;</ph>ins."}
+    assert texts(save(tmx([unit]))) == [("雨だ。", "It rains.")]
+
+
+def test_a_markdown_cell_may_hold_a_bar(save):
+    rows = table("| {ja} | {en} |", [*PAIRS, ("縦棒は\\|です。", "A bar is \\|.")])
+    path = save(f"| ja | en |\n|---|---|\n{rows}")
+    assert texts(path) == [*PAIRS, ("縦棒は|です。", "A bar is |.")]
+
+
+def test_json_by_columns_gets_advice(save):
+    columns = dict(zip(["ja", "en"], (dict(enumerate(side)) for side in zip(*PAIRS))))
+    with pytest.raises(UserError, match='orient="records"'):
+        texts(save(json.dumps(columns)))
+
+
 def test_omegat_tags_are_not_text(save):
     unit = {
         "ja": "<t0/><f1>型</f1>はVec<u8>です。",

@@ -41,6 +41,15 @@ def marked(line, language, *protect):
         ("en", "«tea»\n«rice»\r\n\n  - «The line is\nwrapped.»"),
         ("en", "«Run it:»\n```sh\nmake all. Then\n\n```\n«Done.»"),
         ("en", '[home]: https://a.example/ "The title"'),
+        ("en", "[^1]: «See the map.»"),
+        ("en", "«Kyoto» | «Nara» | «Use `a | b`»"),
+        ("en", "00:01.000 --> 00:04.000 align:start\n«<v Ann>Hello»"),
+        ("en", "[0012] «The lid opens.»"),
+        ("ja", "【０００１】«蓋が開く。»"),
+        ("ja", "①«皮をむく»②«切る»"),
+        ("ja", "«①と②を比べる。»"),
+        ("ja", "－«はい。»－«いいえ。»"),
+        ("ja", "«これは<br>本です»<br>«東京で\\n会います»"),
         ("ja", "\u3000«雨だ。»«帰る。»"),
         ("ja", "１．«皮をむく。»２．«切る。»"),
         ("ja", "・«牛乳を買う»"),
@@ -111,6 +120,16 @@ def test_only_a_fence_that_closes_opens_a_block(marked_lines, last):
     assert marks == [line.startswith("+") for line in lines]
 
 
+def test_a_fence_may_open_on_a_list_item():
+    assert Fences().mark(["1. ```sh", "   ls", "   ```", "2. Wait"]) == [True, True, True, False]
+
+
+def test_only_the_cues_of_webvtt_are_text():
+    lines = ["WEBVTT", "Kind: captions", "", "NOTE by", "Ann", "", "0:01.0 --> 0:02.0", "Hi"]
+    assert [x for x, is_code in zip(lines, Fences().mark(lines)) if x and not is_code] == lines[6:]
+    assert Fences().mark(["NOTE the date", "Hi"]) == [False, False]
+
+
 def test_a_block_goes_on_in_the_next_chunk():
     fences = Fences()
     assert fences.mark(["```", "a"], False) + fences.mark(["b", "```", "c"]) == [True] * 4 + [False]
@@ -131,6 +150,7 @@ UNITS = [
 ]
 UNITS += ["<!--", "http://a(", "a.", '<a b="', "[", "[a](", "*a ", "`a", "{{", "<code>", "1-", "A1"]
 UNITS += ["```a\n", "た😊", "😊", "%s ", "|", "&amp;", "{%", "`", " ", "1 ", "www.a/b"]
+UNITS += ["{a, b,", "{a, b, {", "<%", "a_", "<v ", "1.1", " | ", "①あ"]
 
 
 @pytest.mark.parametrize("unit", UNITS)

@@ -11,7 +11,7 @@ from tests.toys import read, write_lines
 
 FISH, BOOK = "The doctor ate fish.", "The student bought a book."
 SUBTITLES = ["1", "00:00:02,000 --> 00:00:04,500", "<i>{0}</i>", "", "2", "- {0} - {1}"]
-MARKDOWN = ["# {0}", "", "```sh", "echo The doctor ate fish.", "", "```", "1. {1}  ", "    > {0}"]
+MARKDOWN = ["# {0}", "", "```sh", "echo The doctor ate fish.", "  ", "```", "1. {1}  ", "    > {0}"]
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +42,12 @@ def test_what_has_no_letter_of_the_source_is_copied(english, japanese):
         assert [result.text for result in results] == lines
         assert {one.route for result in results for one in result.sentences} == {"copied"}
     assert japanese.translate(["本を買った。Thanks!"])[0].endswith(" Thanks!")
+
+
+def test_a_sentence_for_which_the_model_writes_nothing_is_copied(english, monkeypatch):
+    monkeypatch.setattr(type(english.pipeline.setup.codec), "display", lambda *_: " ")
+    (result,) = english.results(["<li>fish</li>"])
+    assert (result.text, result.sentences[0].route) == ("<li>fish</li>", "copied")
 
 
 def test_the_wrong_language_is_refused_from_twenty_lines_on(data, stock, japanese):

@@ -58,13 +58,18 @@ _ATTRIBUTE = rf"""\s++[@:]?{_NAME}\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s"'<>]++)"""
 # Bare words alone make no tag: "a<b and c>d".
 _FLAG = r"\s++(?:async|autoplay|checked|controls|defer|disabled|hidden|open|required|selected)\b"
 _ATTRIBUTES = rf"(?:(?:\s++{_NAME}(?!\s*=))*+{_ATTRIBUTE})++(?:\s++{_NAME})*+|(?:{_FLAG})*+"
-_TAG = rf"<{_NAME}(?:{_ATTRIBUTES})\s*+/?>|</{_NAME}\s*+>"
+_TAG = (
+    rf"<{_NAME}(?:{_ATTRIBUTES})\s*+/?>|</{_NAME}\s*+>|</?\d\d?/?>"
+    r"|<(?:v|lang)(?:\.[\w.-]++)? [^<>]{1,60}+>"  # a subtitle's <v Roger>
+)
 _TAG_NAME = regex.compile(rf"</?({_NAME})")
 _CLOSED_NAME = regex.compile(rf"</({_NAME})")
 _ELEMENT = r"(?i:<(?P<name>{})\b[^<>]*+>(?:(?!</?(?P=name)\b).)*+</(?P=name)>)"
 _LONE_TAG = (
     r"<!--(?:(?!<!--|-->).)*+-->|<[!?][A-Za-z\[][^<>]*+>"
-    r"|\{\\[^{}]*+\}"  # a subtitle's {\an8}
+    r"|\{\\[^{}]*+\}|<\d\d:[\d:]++\.\d{3}>"  # a subtitle's {\an8} and <00:01.500>
+    r"|\[\^[\w-]++\]|\[![A-Z]++\]|\{#[\w-]++\}"  # Markdown's footnote, alert and anchor
+    r"|\(&[A-Za-z]\)"  # a menu's access key
     rf"|{_ELEMENT.format('rt|rp|script|style')}"
 )
 _TARGET = r"\((?:[^()\n]|\([^()\n]*+\))*+\)|\[[\w -]*+\]"
@@ -108,14 +113,22 @@ _EMOJI = (
 
 _FORMAT_STRING = (
     r"(?<![\d%])%(?:[A-Z_]++%|(?:\d++\$|\(\w++\))?[-+#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXeg@](?![A-Za-z]))"
-    r"|[$%#]?\{[A-Za-z0-9_.\[\]]*+(?:[:!,][^{}\s]{1,20}+)?\}|\{\{++[^{}]*+\}\}++|\{%[^{}]*%\}"
+    r"|[$%#]?\{[\w.\[\]-]*+(?:[:!,] ?[^{}\s]{1,20}+){0,2}\}|\{\{++[^{}]*+\}\}++|\{%[^{}]*%\}"
+    r"|\{\w++, ?\w++,(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"  # ICU's plural and select
+    r"|<%[^<>]*%>|(?<![A-Za-z])\$[A-Z_][A-Z0-9_]++"
+)
+_VARIABLE = (
+    r"(?<![A-Za-z0-9_])(?:[A-Za-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)++|__[a-z]++__(?=\.[a-z]))"
+    r"(?:\.[a-z]{1,4}+(?![A-Za-z]))?"
 )
 _DASH = r"[-‐−－]"
-_DIGITS = rf"\+?(?:\(\d++\) ?)?\d++(?:{_DASH}\d++)*+"
+_AREA_CODE = r"(?:\+\d{1,3} ?|[0０]\d{1,4})?[(（]\d++[)）] ?"
+_DIGITS = rf"(?:{_AREA_CODE}|\+)?\d++(?:(?:{_DASH}|ー)\d++)*+"
 _IDENTIFIER = (
     rf"(?<![\p{{Latin}}\d,.]|[\p{{Latin}}\d]{_DASH})(?:"
     r"\+\d{1,3}(?: \d{1,4}){3,4}"
-    rf"|(?=(?:[-‐−－+() ]{{0,2}}\d){{9}})(?=\S*?[-‐−－)]){_DIGITS}"  # a date has eight digits
+    r"|(?=(?:[-‐−－ー+()（） .]{0,2}\d){9})"  # a date has eight digits
+    rf"(?:(?=(?:\+\d++ )?\S*?[-‐−－ー)）]){_DIGITS}|\d{{1,4}}+(?:\.\d{{1,4}}+){{2,4}}+)"
     r"|(?:\d{7,}+(?<!000)|[0０]\d{4,}+)"
     rf"|[#〒](?=(?:{_DASH}?\d){{4}}){_DIGITS}"
     r"|(?=(?:[A-Z-]*+\d){4})(?=[\d-]*+[A-Z][A-Z-]*+\d)[A-Z\d]++(?:-[A-Z\d]++)*+"
@@ -123,13 +136,14 @@ _IDENTIFIER = (
 )
 _CODE = (
     rf"(?<!`)(?P<ticks>`++)(?:(?!(?P=ticks)).)++(?P=ticks)|{_ELEMENT.format('code|kbd|samp|tt')}"
-    rf"|{_FORMAT_STRING}|{_IDENTIFIER}|<unk>"
+    rf"|{_FORMAT_STRING}|{_VARIABLE}|{_IDENTIFIER}|<unk>"
     r"|(?<![A-Za-z])[A-Z]:(?:\\[A-Za-z0-9_.$~-]*)+(?<!\.)"  # C:\new has no line break
 )
 _FACE_PARTS = "\\^＾_＿´`｀ﾟ゜∀ω▽∇Дд◕‿≧≦><＞＜;；*＊"
 _KAOMOJI = (
     rf"(?:(?<![A-Za-z])[m\\ヽ＼])?[(（](?=[^()（）]{{0,10}}[{_FACE_PARTS}])"
     rf"(?:[{_FACE_PARTS}TOoxv・･。.'ー ノﾉ-]){{3,12}}+[)）](?:[m/ノﾉ／](?![A-Za-z]))?"
+    r"|[(（][\^＾]{2}[)）]|¯\\_\(ツ\)_/¯"
     r"|(?<!\S)[:;]-?[)(DP](?!\S)|[♪♫♬☆★♡♥][\ufe0e\ufe0f]?"
 )
 
@@ -143,8 +157,8 @@ _ITEM = regex.compile(
 )
 _NAMED_KINDS = Kind.ADDRESS, Kind.EMOJI, Kind.CODE, Kind.TAG, Kind.BREAK, Kind.BLOCK, Kind.SYMBOL
 _HINT = regex.compile(
-    rf"[<@/:;\[{{%`\\#〒\t\n\u2028\u2029\u20e3{_FACE_PARTS}~]|[wW]\.|\d\D{{0,3}}\d\D{{0,3}}\d\D{{0,3}}\d"
-    rf"|[(（]|{_PICTURE}|{_SIGN}",
+    rf"[<@/:;\[{{%$`\\#〒\t\n\u2028\u2029\u20e3{_FACE_PARTS}~(（]|[wW]\.|\d(?:\D{{0,3}}\d){{3}}"
+    rf"|{_PICTURE}|{_SIGN}",
     regex.VERSION1,
 )
 

@@ -24,26 +24,34 @@ from zp_dc_fairseq.text.sentences import (
 )
 
 MAX_FENCED_LINES = 500
-_FENCE = regex.compile(r"[\s>]*+(```++|~~~(?!~))([^`]*+)")
+_FENCE = regex.compile(r"[\s>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?(```++|~~~(?!~))([^`]*+)")
+_WEBVTT_BLOCK = regex.compile(r"(?:NOTE|STYLE|REGION)(?!\S)")
 
 _JAPANESE = rf"[{KANA_AND_KANJI}「『]"
+_NOT_A_NOUN = r"(?![はがをにのとでやもへ]\P{Hiragana}|[、〜～])"  # ①と②を比べる
 _LABEL = (
     rf"(?P<label>\d{{1,3}})(?:[.)](?:\s++|(?={_JAPANESE}))|[．）](?!\d)\s*+)"
     r"|(?P<label>[a-z])[.)]\s++(?=\p{Lu})"
+    rf"|(?P<label>[①-⑳]){_NOT_A_NOUN}\s*+"
 )
 _OPENING_MARKS = regex.compile(
     r"(?:\s++|>++(?=\s|[^\x00-\x7f]|\p{L})|＞|#{1,6}\s|[-*+]\s(?:\[[ xX]\]\s)?|[–—]\s"
-    rf"|-(?=\p{{Lu}}|{_JAPANESE})|[•・･●■□◆◇▼▶※①-⑳](?![・･●■□])"
-    rf"|[(（]\d{{1,3}}[)）](?![はがをにのとで])|{_LABEL})*+"
+    rf"|[-－](?=\p{{Lu}}|{_JAPANESE})|[•・･●■□◆◇▼▶※](?![・･●■□])"
+    rf"|(?:[(（]\d{{1,3}}[)）]|[【\[]\d{{1,4}}[】\]]){_NOT_A_NOUN}|{_LABEL})*+"
 )
 _LIST_LABEL = regex.compile(rf"(?<![\p{{Latin}}\d.,．])(?:{_LABEL})(?=\p{{Lu}}|{_JAPANESE})")
 _BEFORE_LIST = regex.compile(r"(?r)(?:^|[:：\p{Sentence_Terminal}])\s{0,9}")
 _TABLE_ROW = regex.compile(r"(?m)^[ \t]*+\|.*\|[ \t\r]*$")
 _CELL_EDGE = regex.compile(r"(?<!\\)\|")
-_LINK_DEFINITION = regex.compile(r"(?m)^\[[^\[\]\n]++\]: *+\S*[./#]\S*+(?: \".*\")?\r?$")
+_SPACED_BAR = regex.compile(r"(?<=\s)\|(?=\s)")
+# At a line's start: a footnote's label, a link's definition, or a subtitle's times
+_SYNTAX = regex.compile(
+    r"\[\^[\w-]++\]:|\[[^\[\]]++\]: *+\S*[./#]\S*+(?: \".*\")?\r?$|\s*+\d[\d:.,]++ --> \d.*"
+)
 # A sentence that was only wrapped: the words before the break, and those after it
 _UNFINISHED = regex.compile(
-    r"(?r)(?:\p{L} [\p{Latin}']{1,30}|[,、]|[\p{Han}\p{Katakana}][はがをにのへ]) ?"
+    r"(?r)(?:\p{L} [\p{Latin}']{1,30}|[,、を]"
+    r"|[\p{Han}\p{Katakana}][はがにのへで]|[れにでと]は|ので) ?"
 )
 _CONTINUED = regex.compile(rf" *+(?:\p{{Ll}}(?![.)] )|{_JAPANESE})")
 
@@ -79,10 +87,11 @@ class Line(NamedTuple):
 
 
 class Fences:
-    """Tells which lines of running text are a fenced block of code."""
+    """Tells which lines of running text are code: a fenced block, or WebVTT's head and notes."""
 
     def __init__(self) -> None:
         self._fence, self._room = "", 0
+        self._is_webvtt = self._in_webvtt_block = False
 
     def mark(self, lines: Sequence[str], last: bool = True) -> list[bool]:
         """Whether each is in a block. More lines are to come, unless these are the `last`.
@@ -92,7 +101,7 @@ class Fences:
         fences = [_FENCE.fullmatch(line) for line in lines]
         marks = []
         for index, fence in enumerate(fences):
-            marks.append(bool(self._room or fence))
+            marks.append(self._is_webvtt_block(lines[index]) or bool(self._room or fence))
             if self._room:
                 self._room = 0 if self._closes(fence) else self._room - 1
             elif fence:
@@ -102,6 +111,16 @@ class Fences:
                 if may_close_later or any(map(self._closes, following)):
                     self._room = MAX_FENCED_LINES
         return marks
+
+    def _is_webvtt_block(self, line: str) -> bool:
+        """Such a block runs to the next blank line."""
+        if line.split()[:1] == ["WEBVTT"]:
+            self._is_webvtt = self._in_webvtt_block = True
+        elif not line.strip() or "-->" in line:
+            self._in_webvtt_block = False
+        elif self._is_webvtt and _WEBVTT_BLOCK.match(line):
+            self._in_webvtt_block = True
+        return self._in_webvtt_block
 
     def _closes(self, fence: regex.Match[str] | None) -> bool:
         return fence is not None and fence[1].startswith(self._fence) and not fence[2].strip()
@@ -136,12 +155,15 @@ def split_line(line: str, language: str, protect: Sequence[regex.Pattern[str]] =
 
 
 def _whole_line_blocks(text: str) -> Iterator[Item]:
-    """Fenced code in a text of several lines, and a Markdown link's definition."""
+    """Fenced code in a text of several lines, and the lines of `_SYNTAX`."""
     lines = text.split("\n")
     ends = itertools.accumulate(len(line) + 1 for line in lines)
     for line, end, is_fenced in zip(lines, ends, Fences().mark(lines)):
-        if line and (is_fenced or _LINK_DEFINITION.match(line)):
-            yield Item(end - 1 - len(line), min(end, len(text)), Kind.BLOCK)
+        start = end - 1 - len(line)
+        if line and is_fenced:
+            yield Item(start, min(end, len(text)), Kind.BLOCK)
+        elif syntax := _SYNTAX.match(line):
+            yield Item(start, start + len(syntax[0].rstrip()), Kind.BLOCK)
 
 
 def _blocks(line: str, blanked: str, items: Sequence[Item]) -> Iterator[Span]:
@@ -153,8 +175,9 @@ def _blocks(line: str, blanked: str, items: Sequence[Item]) -> Iterator[Span]:
     ]
     for row in _TABLE_ROW.finditer(line):
         gaps += [Span(*edge.span()) for edge in _CELL_EDGE.finditer(blanked, *row.span())]
+    gaps += [Span(*bar.span()) for bar in _SPACED_BAR.finditer(blanked)]
     position = 0
-    for gap in [*sorted(gaps), Span(len(line), len(line))]:
+    for gap in [*sorted(set(gaps)), Span(len(line), len(line))]:
         labels = [position + offset for offset in _list_labels(blanked[position : gap.start])]
         yield from map(Span, [position, *labels], [*labels, gap.start])
         position = gap.end

@@ -85,6 +85,9 @@ class Reading:
         translation = self._without_copies(translation).strip()
         slots = self._slots(translation)
         places = {**self._guessed_places(translation, slots), **slots}
+        for first, last in self._pairs():
+            if places[first] == places[last] and not self._body[first].text.strip("*_~"):
+                del places[first], places[last]  # **** would show as text
         pieces, position = list(self._leading), 0
         for index in sorted(places, key=lambda i: (places[i], i)):
             before, after = self._neighbours(index)

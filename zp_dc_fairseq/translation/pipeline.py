@@ -65,7 +65,7 @@ class Pipeline:
             for request, line in zip(requests, lines):
                 own = [next(chosen) for _ in line.parts]
                 refusals = [_refusal(request), *(decoded.refusal for _, decoded in own)]
-                if any(refusals) or not request.text.strip():
+                if any(refusals) or _is_blank(request):
                     refusal = next(filter(None, refusals), None)
                     results.append(Result(request.text, [_NOTHING], (), refusal, request.speaker))
                 else:
@@ -123,7 +123,7 @@ class Pipeline:
 
     def _split(self, request: Request, splitter: Splitter) -> SplitLine:
         """fairseq's commands, which bring ids, keep the user's lines as units."""
-        if _refusal(request) or not request.text.strip():
+        if _refusal(request) or _is_blank(request):
             # It is still a part, since each line must meet its own tree.
             return splitter.whole(Request("", place=request.place), copied=not self._trees)
         if request.ids is not None or not self.splits_lines:
@@ -139,15 +139,20 @@ class Pipeline:
             texts = {}
             for i, masked in pending.items():
                 reading = masked.reading({x: self._best(one) for x, one in tried[i].items()})
-                if reading.text in tried[i]:
-                    chosen[i] = reading, tried[i][reading.text]
-                else:
+                if reading.text not in tried[i]:
                     texts[i] = reading.text
+                elif not self._vanishes(tried[i][reading.text]):
+                    chosen[i] = reading, tried[i][reading.text]
             pending = {i: pending[i] for i in texts}
             requests = [replace(parts[i].request, text=text) for i, text in texts.items()]
             for i, decoded in zip(texts, self._restorer.translate(requests, search)):
                 tried[i][texts[i]] = decoded
         return chosen
+
+    def _vanishes(self, decoded: Decoded) -> bool:
+        """Whether the model wrote nothing for a sentence, which is then better copied."""
+        is_sentence = self.splits_lines and decoded.request.ids is None
+        return is_sentence and not decoded.refusal and not self._best(decoded).strip()
 
     def _best(self, decoded: Decoded) -> str:
         return self._codec.display(decoded.hypotheses[0].hypothesis.ids)
@@ -173,6 +178,10 @@ class Pipeline:
         divisions = [replace(d) if ids else Division([]) for d, ids in zip(divisions, chosen)]
         self.setup.runtime.count(UNPARSED, sum(not division.parsed for division in divisions))
         return divisions
+
+
+def _is_blank(request: Request) -> bool:
+    return not (request.is_code or request.text.strip())
 
 
 def _refusal(request: Request) -> str | None:

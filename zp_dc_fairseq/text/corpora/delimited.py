@@ -33,7 +33,9 @@ def delimited_table(file: CorpusFile) -> Table:
     check_line_ends(file.name, head)
     separator = _separator(file.name, head)
     is_markdown = separator == "|" and any(is_rule(line.split("|")) for line in head)
-    if is_markdown or separator == _BARS or (separator == "\t" and not _is_quoted(file.lines())):
+    if is_markdown:
+        return Table(file.name, functools.partial(_markdown_rows, file))
+    if separator == _BARS or (separator == "\t" and not _is_quoted(file.lines())):
         return Table(file.name, functools.partial(_plain_rows, file, separator))
     return Table(file.name, functools.partial(_csv_rows, file, separator))
 
@@ -56,6 +58,11 @@ def _separator(name: str, lines: list[str]) -> str:
 
 def _plain_rows(file: CorpusFile, separator: str) -> Iterator[Row]:
     return enumerate((line.split(separator) for line in file.lines()), 1)
+
+
+def _markdown_rows(file: CorpusFile) -> Iterator[Row]:
+    for number, line in enumerate(file.lines(), 1):
+        yield number, [cell.replace(r"\|", "|") for cell in re.split(r"(?<!\\)\|", line)]
 
 
 def _csv_rows(file: CorpusFile, separator: str) -> Iterator[Row]:

@@ -68,6 +68,11 @@ def _listed_records(file: CorpusFile) -> list[JsonValue]:
         lists = [value for value in whole.values() if isinstance(value, list)]
         if len(lists) == 1 and all(isinstance(record, dict) for record in lists[0]):
             return lists[0]  # {"data": [...]}
+        if len(whole) > 1 and all(isinstance(x, dict) and "0" in x for x in whole.values()):
+            raise UserError(
+                f"{file.name} has a field for each column, not a record for each pair. "
+                'From pandas, save it with to_json(orient="records").'
+            )
     return whole if isinstance(whole, list) else [whole]
 
 

@@ -22,6 +22,7 @@ LxmlElement = Any
 _XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _MARKUP = [f"{{*}}{tag}" for tag in ("bpt", "ept", "it", "ph", "ut")]
 """These hold the original file's formatting codes, which are not part of the sentence."""
+_BREAK = re.compile(r"(?i)<br\b|\\[nt]|\s")
 _SHORT_TAG = re.compile(r"<(?P<closes>/?)(?P<name>[a-z]{1,2}\d+)(?P<alone>/?)>")
 """OmegaT writes those codes into the text, as `<t0/>` or `<f1>` and `</f1>`."""
 
@@ -76,6 +77,9 @@ def _units(file: CorpusFile) -> Iterator[dict[str, str]]:
     etree = require("lxml.etree", "Reading TMX", "lxml")
     with file.content() as stream, reading(f"{file.name} as TMX"):
         for _, unit in etree.iterparse(stream, tag="{*}tu", resolve_entities=False):
+            for code in unit.iter(*_MARKUP):
+                if _BREAK.match(code.text or "") or code.get("type") == "lb":
+                    code.tail = f" {code.tail or ''}"
             etree.strip_elements(unit, *_MARKUP, with_tail=False)
             segments = {_language(variant): _text(variant) for variant in unit.iterfind("{*}tuv")}
             unit.clear()
