@@ -17,15 +17,12 @@ from pathlib import Path
 from benchmarks import figures, small_models
 from benchmarks.comparisons import COMPARISONS
 from benchmarks.pages import write_pages
+from benchmarks.resolver import resolver_changes
 from benchmarks.speed import RACES, Stopwatch
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.hooks import mend_host
 
-_WITH_RESOLVER = [
-    name for group in (COMPARISONS, RACES) for name in group if group[name].needs_resolver
-]
-
-
+_WITH_RESOLVER = [name for name, race in RACES.items() if race.needs_resolver]
 _REFERENCE_MODELS = [f"model-{direction}" for direction in small_models.REFERENCE_MODELS]
 _FROM_SCRATCH = ["dropping-curve", "zero-pronoun-paper"]
 
@@ -49,16 +46,20 @@ def run(name: str, args: argparse.Namespace) -> None:
     if name in (*_REFERENCE_MODELS, *_FROM_SCRATCH):
         train_from_scratch(name, args)
         return
-    data = args.models / (COMPARISONS[name].model if name in COMPARISONS else RACES[name].model)
+    benchmark = COMPARISONS.get(name) or RACES.get(name)
+    data = args.models / (benchmark.model if benchmark else "ja-en")
     path, work = args.path or data / "model.pt", args.work / name
     if name in RACES:
         timings = Stopwatch(RACES[name], data, work).timings(path, args.corpora, args.resolver)
         figures.save(name, list(timings), args.results)
         return
+    if name == "resolver":
+        figures.save(name, list(resolver_changes(data, path, args.corpora, work)), args.results)
+        return
     mend_host()
     from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
 
-    trial = Trial(COMPARISONS[name].options(data, path, args.corpora, work, args.resolver))
+    trial = Trial(COMPARISONS[name].options(data, path, args.corpora, work))
     print(*trial.outline(), sep="\n", flush=True)
     report = trial.run()
     print(*report.lines(), sep="\n", flush=True)
@@ -69,7 +70,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         "python -m benchmarks", None, __doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    known = [*_REFERENCE_MODELS, *COMPARISONS, *_FROM_SCRATCH, *RACES]
+    known = [*_REFERENCE_MODELS, *COMPARISONS, "resolver", *_FROM_SCRATCH, *RACES]
     parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(known))
     parser.add_argument("--corpora", type=Path, help="has bsd, kyoto_wiki and tanaka")
     parser.add_argument("--models", type=Path, help="has the data folders en-ja and ja-en")

@@ -24,11 +24,8 @@ class Comparison:
     seeds: int = 1
     remake: Callable[[list[Pair], bool], list[Pair]] | None = None
     """What to make of each, given whether it is the test corpus."""
-    needs_resolver: bool = False
 
-    def options(
-        self, data: Path, path: Path, corpora: Path, work: Path, resolver: Path | None
-    ) -> Options:
+    def options(self, data: Path, path: Path, corpora: Path, work: Path) -> Options:
         valid, test = (corpora / name for name in self.held_out)
         if self.remake:
             languages = self.model.split("-")
@@ -47,7 +44,6 @@ class Comparison:
             [str(corpora / name) for name in self.train],
             self.updates,
             self.methods,
-            str(resolver) if self.needs_resolver else None,
             seeds=self.seeds,
         )
 
@@ -61,18 +57,11 @@ def _paragraphs(pairs: list[Pair], is_test: bool) -> list[Pair]:
     ]
 
 
-def _spread(pairs: list[Pair], is_test: bool) -> list[Pair]:
-    return pairs[::50] if is_test else pairs[25::150]
-
-
 COMPARISONS = {
     "long-sentences": Comparison("en-ja", ["no-repeats", "guided", "joined"], KYOTO),
     "paragraphs": Comparison("en-ja", ["sentences"], KYOTO, remake=_paragraphs),
     "model2": Comparison("en-ja", ["fine-tuning", "model2"], KYOTO, [KYOTO_TRAIN], updates=500),
-    "dialogue": Comparison("ja-en", ["no-repeats", "guided", "resolver"], BSD, BSD_TRAIN, seeds=3),
-    "example-sentences": Comparison(
-        "ja-en", ["resolver"], (TANAKA, TANAKA), remake=_spread, needs_resolver=True
-    ),
+    "dialogue": Comparison("ja-en", ["no-repeats", "guided"], BSD),
     "dropping": Comparison(
         "ja-en",
         ["fine-tuning", "dropping"],

@@ -52,11 +52,10 @@ def train_resolver(
         from zp_dc_fairseq.zero_pronoun.resolver.training import Trainer
 
         network = Network.pretrained(settings).to(choose_device(device))
-        trainer = Trainer(network, examples, settings, checkpoint)
-        score = trainer.train(held_out)
+        score = Trainer(network, examples, settings, checkpoint).train(held_out)
         with writing(out):
             network.save(folder)
-            Manifest(settings.context, class_weights=trainer.class_weights.tolist()).write(folder)
+            Manifest(settings.context).write(folder)
     checkpoint.unlink(missing_ok=True)
     if score.accuracy <= score.majority_accuracy:
         logger.warning("The resolver does not beat the majority baseline. It needs more examples.")

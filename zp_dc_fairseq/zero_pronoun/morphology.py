@@ -9,7 +9,6 @@ import shlex
 from typing import Any, NamedTuple
 
 from zp_dc_fairseq.errors import require
-from zp_dc_fairseq.text.script import join_words as join_words
 from zp_dc_fairseq.text.subwords import UNKNOWN
 
 MeCabTagger = Any

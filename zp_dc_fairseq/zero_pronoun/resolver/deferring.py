@@ -14,7 +14,7 @@ from zp_dc_fairseq.zero_pronoun.omission import find_omissions
 Probabilities = Mapping[Optional[str], float]
 """Of each subject."""
 
-_TRANSLATOR_WEIGHT = 0.25
+_TRANSLATOR_WEIGHT = 0.2
 _LEAST_PROBABILITY = 1e-6
 
 

@@ -3,10 +3,8 @@
 from __future__ import annotations
 
 import json
-import math
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Sequence
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.settings import setting
@@ -20,8 +18,6 @@ CLASSES = (None, *PRONOUNS)
 MIN_CONFIDENCE = 0.4
 MANIFEST = "zp_dc_resolver.json"
 FORMAT = 1
-DIALOGUE_WEIGHTS = (0.43, 1.0, 2.14, 2.84, 3.0, 3.0, 3.0)
-"""The class weights that business dialogue gives, for a folder that does not name its own."""
 
 
 @dataclass(frozen=True)
@@ -50,8 +46,6 @@ class Manifest:
 
     context_size: int
     min_confidence: float = MIN_CONFIDENCE
-    class_weights: Sequence[float] = DIALOGUE_WEIGHTS
-    """The factor by which training scaled the probability of each of `CLASSES`."""
 
     def write(self, folder: Path) -> None:
         fields = {"format": FORMAT, **asdict(self)}
@@ -64,11 +58,8 @@ class Manifest:
             text = (folder / MANIFEST).read_text(encoding="utf-8-sig")
             fields = parse_json(text, str(folder / MANIFEST), 1, "Correct it, or copy it again.")
             check_version(folder, fields["format"], FORMAT)
-            weights = tuple(map(float, fields.get("class_weights", DIALOGUE_WEIGHTS)))
-            if len(weights) != len(CLASSES) or not all(0 < x < math.inf for x in weights):
-                raise ValueError(weights)
             context_size = max(int(fields["context_size"]), 0)
-            return cls(context_size, float(fields["min_confidence"]), weights)
+            return cls(context_size, float(fields["min_confidence"]))
         except (OSError, ValueError, LookupError, TypeError):
             raise UserError(
                 f"{folder} is not a resolver: it has no readable {MANIFEST}. "

@@ -67,7 +67,7 @@ class Trainer:
     ) -> None:
         self._network, self._examples = network, thin_out(examples, settings.seed)
         self._settings, self._checkpoint = settings, checkpoint
-        self.class_weights = class_weights(self._examples)
+        self._class_weights = class_weights(self._examples)
         top = network.layers()[-settings.trained_layers :]
         self._frozen_count = len(network.layers()) - len(top)
         self._trained = torch.nn.ModuleList([top, network.head])
@@ -156,13 +156,13 @@ class Trainer:
         return float(loss.item())
 
     def _log_weights(self) -> torch.Tensor:
-        return torch.from_numpy(np.log(self.class_weights)).to(self._network.head.bias)
+        return torch.from_numpy(np.log(self._class_weights)).to(self._network.head.bias)
 
     def _score(self, valid: Sequence[Example]) -> DevScore:
         omitted = [example for example in valid if example.label]
         labels = np.array([example.label for example in omitted])
         probabilities = np.array(self._network.predict([x.utterance for x in omitted]))
-        guesses = 1 + (probabilities * self.class_weights)[:, 1:].argmax(axis=1)
+        guesses = 1 + (probabilities * self._class_weights)[:, 1:].argmax(axis=1)
         majority = 1 + int(class_counts(self._examples)[1:].argmax())
         return DevScore(
             len(omitted),
