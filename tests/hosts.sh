@@ -9,7 +9,7 @@ selection=(tests)
 if [ "${1:-}" = --short ]; then
   # Train, resume, generate and score, with both tasks; what other hosts wrote; our own search
   short="(resume and not tune and not ranks) or three_ways or scores_equal"
-  selection=(tests/end_to_end tests/stored tests/decoding -k "$short or stored or only_args or oracle")
+  selection=(tests/end_to_end tests/stored tests/decoding -k "$short or stored or only_args or oracle or learns_as")
   shift
 fi
 hosts=${*:-conda-0.12.3 pypi-0.12.2 python-3.12}

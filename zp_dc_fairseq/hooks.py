@@ -16,6 +16,7 @@ import gc
 import importlib
 import importlib.machinery
 import logging
+import re
 import sys
 from pathlib import Path
 from types import ModuleType, TracebackType
@@ -25,6 +26,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.types import FairseqConfig, FairseqModule
 
 PACKAGE_FOLDER = Path(__file__).resolve().parent
+_EXCEPTION = re.compile(r"(?m)\A|^([\w.]+(?:Error|Exception)): ")
 
 
 def await_fairseq() -> None:
@@ -69,6 +71,7 @@ def extend_commands() -> None:
     mend_host()
     from fairseq import options
     from fairseq.tasks.translation import TranslationTask
+    from fairseq.tasks.translation_from_pretrained_bart import TranslationFromPretrainedBARTTask
     from fairseq.trainer import Trainer
 
     from zp_dc_fairseq.host import fixes
@@ -82,7 +85,9 @@ def extend_commands() -> None:
         (Trainer, "load_checkpoint", guards.check_starting_point),
     ):
         setattr(owner, name, functools.partialmethod(guard, getattr(owner, name)))
-    options.parse_args_and_arch = fixes.with_default_task(options.parse_args_and_arch)
+    # mBART's task still reads its flags under the name that they had before Hydra.
+    TranslationFromPretrainedBARTTask.args = property(lambda task: task.cfg, lambda task, _: None)
+    options.parse_args_and_arch = fixes.with_working_flags(options.parse_args_and_arch)
     interactive: FairseqModule = sys.modules.get("fairseq_cli.interactive")
     if interactive:
         interactive.buffered_read = fixes.buffered_read
@@ -90,7 +95,7 @@ def extend_commands() -> None:
 
 
 def _report(
-    explain: Callable[[BaseException | None], str | None],
+    explain: Callable[[str], str | None],
     previous: Callable[..., object],
     kind: type[BaseException],
     error: BaseException,
@@ -98,7 +103,12 @@ def _report(
 ) -> None:
     """A user's mistake ends fairseq's commands with one message too, even if they wrap it."""
     for candidate in (error, error.__context__):
-        message = str(candidate) if isinstance(candidate, UserError) else explain(candidate)
+        text = str(candidate)
+        is_users = isinstance(candidate, UserError)
+        if type(candidate).__name__ == "ProcessRaisedException":  # a spawned rank's traceback
+            name, text = _EXCEPTION.split(text)[-2:]
+            is_users = name == f"{UserError.__module__}.{UserError.__name__}"
+        message = text.strip() if is_users else explain(text.strip())
         if message:
             print(f"zp_dc_fairseq: error: {message}", file=sys.stderr)
             return

@@ -67,7 +67,7 @@ class Setting:
             raise UserError(f"{spelling} is {value!r}; give a value of type {self.type.__name__}.")
         if self.choices:
             check_choice(spelling, str(value), list(self.choices))
-        if isinstance(value, float) and not math.isfinite(value):
+        if isinstance(value, float) and not (math.isfinite(value) or value == self.maximum):
             raise UserError(f"{spelling} is {value}; give a finite number.")
         if self.minimum is not None and cast(float, value) < self.minimum:
             raise UserError(f"{spelling} is {value}; give {self.minimum} or more.")

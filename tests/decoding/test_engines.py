@@ -64,9 +64,10 @@ def trained(sample, data, model1):
         Search(beam=4, nbest=4, lenpen=0.3),
         Search(beam=3, nbest=2, lenpen=2, no_repeat_ngram_size=2),
         Search(no_repeat_ngram_size=1, min_len=30),
+        Search(beam=3, nbest=3, unkpen=-9, max_len_b=20),
         Search(beam=12, nbest=12, max_len_a=0.5, max_len_b=1),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_the_oracle_agrees_on_each_search(trained, search):
     assert_same(*trained, search)
@@ -135,17 +136,27 @@ def test_auto_says_which_engine_it_chose(data, stock, tmp_path):
     assert "runs on the lean engine" in done.log and done.column() == expected.column()
     scores = [list(map(float, " ".join(one.column("P", 1)).split())) for one in (done, expected)]
     assert scores[0] == pytest.approx(scores[1], abs=2e-3)
-    assert (
-        "fairseq engine, since the lean engine cannot do --unkpen" in log(stock, "--unkpen 2").log
-    )
+    assert "since the lean engine cannot do --temperature" in log(stock, "--temperature 2").log
     lstm = train(data, tmp_path, 1, "-s ja -t en", model=LSTM)
     assert "cannot run LSTMModel" in log(lstm).log
     assert "float precision" in refused("zp-dc translate --precision int8", data, "--path", lstm)
 
 
+def test_unkpen_is_a_setting_that_an_export_keeps(data, model1, tmp_path):
+    def translate(*system):
+        return run("zp-dc translate --max-len-b 9", *system, stdin="The doctor ate fish.").out
+
+    assert "<unk>" in translate(data, "--path", model1, "--unkpen -20")
+    run("zp-dc export", data, "--path", model1, "--unkpen -20 --out", tmp_path / "x")
+    assert "<unk>" in translate(tmp_path / "x")
+    run("zp-dc export", tmp_path / "x", "--unkpen inf --out", tmp_path / "y")
+    assert "<unk>" not in translate(tmp_path / "y")
+
+
 @pytest.mark.parametrize("flags", ["--engine ctranslate2 --beam 1", "--precision int8 --beam 1"])
 def test_any_checkpoint_takes_an_engine_and_a_cache(sample, data, augmented, tmp_path, flags):
-    pytest.importorskip("ctranslate2")
+    if "ctranslate2" in flags:
+        pytest.importorskip("ctranslate2")
     command = "zp-dc translate", [data, sample / "test.ja", "--path", augmented]
     lines = run(*command, flags, "--cache-dir", tmp_path).lines
     assert sum(map(str.__eq__, lines, run(*command, "--beam 1").lines)) >= 16
@@ -167,6 +178,7 @@ def test_no_ngram_is_repeated(data, model1, task):
     "error, advice",
     [
         (RuntimeError("Library libcublas.so.12 is not found or cannot be loaded"), "cublas-cu12"),
+        (RuntimeError("CUDA failed with error out of memory"), "Lower --max-tokens"),
         (
             ValueError("Requested int8_float16 compute type, but the target device"),
             "float precision",

@@ -115,8 +115,8 @@ def test_the_folder_that_a_colleague_named_decides_nothing(
 @pytest.mark.parametrize(
     "flags, message",
     [
-        ({"task": "translation_multi_simple_epoch", "decoder_langtok": True}, "language tokens"),
-        ({"task": "translation_from_pretrained_bart"}, "mBART"),
+        ({"task": "multilingual_translation"}, "a model for each language pair"),
+        ({"add_data_source_prefix_tags": True}, "NLLB"),
         ({"task": "translation_lev", "arch": "levenshtein_transformer"}, "non-autoregressive"),
         ({"arch": "mine", "_name": "mine"}, "--user-dir"),
     ],

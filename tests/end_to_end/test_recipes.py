@@ -8,9 +8,11 @@ import subprocess
 import fairseq
 import hydra
 import pytest
+import sentencepiece
 
 from tests.commands import ROOT, USER_DIR, run
-from tests.toys import OPTIMISER, SHARED, read, train, write_lines
+from tests.toys import OPTIMISER, SHARED, TRANSFORMER, ZP, read, train, write_lines
+from zp_dc_fairseq.text.subwords import load_sentencepiece
 
 EXAMPLES = ROOT / "user_dir_examples"
 TOY = [*SHARED, *OPTIMISER, "--max-update", "2", "--update-freq", "1"]
@@ -27,7 +29,7 @@ def script(*argv, cwd=None, **environment):
         encoding="utf-8",
     )
     assert done.returncode == 0, done.stdout[-1500:] + done.stderr[-3000:]
-    return done.stdout
+    return done.stdout + done.stderr
 
 
 def test_adding_each_task_to_an_existing_setup(sample, little, stock, model1, tmp_path):
@@ -41,6 +43,44 @@ def test_adding_each_task_to_an_existing_setup(sample, little, stock, model1, tm
             len(run("zp-dc translate", tmp_path / name / "exported", sample / f"test.{lang}").lines)
             == 21
         )
+
+
+def test_from_jparacrawls_download_to_a_trial(sample, tmp_path):
+    """It has a subword model and a dictionary for each language, and no binarised split."""
+    subwords, model = tmp_path / "enja_spm_models", tmp_path / "base"
+    subwords.mkdir()
+    for language in ("ja", "en"):
+        prefix, text = subwords / f"spm.{language}.nopretok", sample / f"train.{language}"
+        sentencepiece.SentencePieceTrainer.train(
+            input=text, model_prefix=prefix, vocab_size=120, hard_vocab_limit=False, minloglevel=2
+        )
+        pieces = map(load_sentencepiece(f"{prefix}.model").encode, read(text))
+        write_lines(tmp_path / f"pieces.{language}", map(" ".join, pieces))
+    data = tmp_path / "data"
+    run("fairseq-preprocess -s ja -t en --trainpref", tmp_path / "pieces", "--destdir", data)
+    trained = train(data, model, 60, "-s ja -t en --disable-validation", model=TRANSFORMER)
+    trained.rename(model / "base.pretrain.pt")
+    for language in ("ja", "en"):
+        shutil.copy(data / f"dict.{language}.txt", model)
+    for name, folder in (
+        ("pretrained_models/ja-en/base", model),
+        ("spm_models/en-ja_spm", subwords),
+    ):
+        shutil.make_archive(tmp_path / "release" / name, "gztar", tmp_path, folder.name)
+
+    arguments = "ja-en", sample / "valid", sample / "test", tmp_path / "out"
+    flags = "--methods no-repeats --lenpens 1 --max-len-b 20 --unkpen 3".split()
+    script(EXAMPLES / "jparacrawl/run.sh", *arguments, *flags, RELEASE=f"file://{tmp_path}/release")
+    export = tmp_path / "out/trial-ja-en-base/export"
+    assert (export / "sentencepiece.en.model").exists()
+    (line,) = run("zp-dc translate", export, stdin="医者が魚を食べた。").lines
+    assert line.isascii() and " " in line
+    # Under our tasks too, one flag is enough.
+    flags = ["--sentencepiece-model", subwords / "spm.ja.nopretok.model", "--max-len-b", 20]
+    flags += ["--path", model / "base.pretrain.pt", "--unkpen", 3]
+    assert run("fairseq-interactive", data, ZP, flags, stdin="医者が魚を食べた。").column() == [
+        line
+    ]
 
 
 def test_a_last_stage_in_domain(little, augmented, tmp_path):
@@ -112,17 +152,11 @@ def test_slurm_gets_the_printed_commands_and_no_gpu_for_the_parser(little, tmp_p
 
 
 def test_the_slurm_array_fills_the_cache(little, model1, tmp_path):
-    task = {"SLURM_ARRAY_TASK_COUNT": "1", "SLURM_ARRAY_TASK_ID": "0"}
-    script(
-        "bash",
-        EXAMPLES / "slurm/draft.sbatch",
-        little,
-        model1,
-        tmp_path,
-        "--parser",
-        "rules",
-        **task,
-    )
+    for shard, last in (("1", "1"), ("0", "0")):  # the second is submitted again, alone
+        task = {"SLURM_ARRAY_TASK_MAX": last, "SLURM_ARRAY_TASK_ID": shard}
+        arguments = little, model1, tmp_path, "--parser", "rules"
+        output = script("bash", "-x", EXAMPLES / "slurm/draft.sbatch", *arguments, **task)
+        assert f"--num-shards 2 --shard-id {shard}" in output
     flags = "--task clause_reorder -s en -t ja --dc-parser rules --dc-require-cache --dc-cache-dir"
     assert train(little, tmp_path, 1, flags, tmp_path, "--dc-model1", model1).exists()
 

@@ -2,8 +2,11 @@
 
 import contextlib
 import json
+import os
 import re
 import socket
+import subprocess
+import sys
 import time
 
 import pytest
@@ -69,6 +72,40 @@ def test_two_ranks_see_each_example_once_and_resume(data, model1, tmp_path, meth
     assert len(list(tmp_path.glob("cache/*.rows"))) == (1 if method == "zp" else 4)
 
 
+# fairseq spawns a rank for each GPU. This does the same for two CPU processes.
+SPAWNER = """
+import sys, torch
+from fairseq.distributed import utils
+from fairseq_cli import train
+
+def call_main(cfg, main):
+    cfg.distributed_training.distributed_rank = None
+    torch.multiprocessing.spawn(utils.distributed_main, (main, cfg, {"start_rank": 0}), nprocs=2)
+
+if __name__ == "__main__":
+    utils.call_main = call_main
+    train.cli_main()
+"""
+
+
+def test_spawned_ranks_train_and_end_a_mistake_with_one_message(little, tmp_path):
+    def spawned(*flags):
+        ranks = "--distributed-world-size 2 --distributed-backend gloo --ddp-backend legacy_ddp"
+        meeting = f"--distributed-init-method=file://{tmp_path}/meeting{len(flags)}"
+        command = [sys.executable, write_lines(tmp_path / "spawner.py", [SPAWNER])]
+        command += [*train_command(little, tmp_path, 2)[1], *ZP, *ranks.split(), meeting, *flags]
+        environment = {**os.environ, "GLOO_SOCKET_IFNAME": "lo"}
+        return subprocess.run(
+            list(map(str, command)), capture_output=True, text=True, env=environment
+        )
+
+    failed = spawned("-s", "en", "-t", "ja")
+    assert "zp_dc_fairseq: error: Nothing can be dropped" in failed.stderr, failed.stderr[-2000:]
+    assert failed.returncode and "Traceback" not in failed.stderr
+    done = spawned("--fp16")  # which means nothing without a GPU
+    assert not done.returncode and (tmp_path / "checkpoint_last.pt").exists(), done.stderr[-2000:]
+
+
 def test_shards_and_a_kill_give_the_same_drafts(data, model1, tmp_path):
     write_sample(tmp_path, train=2100)
     reuse = [
@@ -98,9 +135,10 @@ def test_shards_and_a_kill_give_the_same_drafts(data, model1, tmp_path):
 @pytest.mark.gpu
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 @pytest.mark.parametrize("precision", ["", "--fp16"])
-@pytest.mark.parametrize("engine", ["fairseq", "ctranslate2"])
+@pytest.mark.parametrize("engine", ["auto", "fairseq", "ctranslate2"])
 def test_both_methods_on_a_gpu(sample, data, model1, tmp_path, precision, engine):
-    pytest.importorskip(engine)
+    if engine == "ctranslate2":
+        pytest.importorskip(engine)
     flags = DC, f"--dc-parser rules --dc-engine {engine} {precision} --dc-model1", model1
     model2 = train(data, tmp_path / "dc", 100, *flags, gpu=True)
     on_gpu, on_cpu = (
@@ -108,6 +146,10 @@ def test_both_methods_on_a_gpu(sample, data, model1, tmp_path, precision, engine
         for device in (precision, "--cpu")
     )
     assert sum(map(str.__eq__, on_gpu, on_cpu)) >= 18
+    guided = "zp-dc translate --merge guided --min-length 1", data, sample / "test.en"
+    on_gpu, on_cpu = (run(*guided, "--path", model1, device) for device in (precision, "--cpu"))
+    assert sum(map(str.__eq__, on_gpu.lines, on_cpu.lines)) >= 18
+    assert "runs on the lean engine" in on_gpu.err
     augmented = train(data, tmp_path / "zp", 300, ZP, precision, gpu=True)
     files = ["--test-set", sample / "contrastive.jsonl", "--json", tmp_path / "j"]
     run("contrastive_zp", data, precision, "--path", augmented, files)

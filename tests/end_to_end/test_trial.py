@@ -159,6 +159,7 @@ def test_its_printed_commands_do_all_the_work(data, stock, corpora, sample, tmp_
 def test_a_resolver_is_trained_and_tried(data, stock, corpora, dialogues, tiny_encoder, tmp_path):
     valid = table(tmp_path / "d.tsv", [(x.source, x.correct) for x in contrastive_items(9, 1)])
     flags = ["--valid", valid, *corpora[2:], "--train", dialogues[0], "--encoder", tiny_encoder]
+    flags += ["--min-confidence", 0.3]
     out = tmp_path / "out"
     run("zp-dc trial", data, "--path", stock, QUICK, flags, "--methods resolver --out", out)
     (folder,) = out.glob("runs/train-resolver-*")
@@ -169,8 +170,30 @@ def test_a_resolver_is_trained_and_tried(data, stock, corpora, dialogues, tiny_e
     def examples(corpus):
         return examples_of(read_corpus(corpus, "ja", "en"), context_size=1)
 
+    assert "--min-confidence 0.3" in resolver["command"]
     # With their context and their speakers
     assert examples(next(out.glob("inputs/train-*.jsonl"))) == examples(dialogues[0])
+
+
+def test_speakers_come_from_the_corpus_and_stay_in_the_export(data, augmented, tmp_path):
+    def chat(name, things):
+        rows = [f"shop\t{ja}を買いましょう。\tI will buy a {en}." for ja, en in things]
+        return write_lines(tmp_path / name, ["speaker\tja\ten", *rows])
+
+    corpora = ["--valid", chat("d.tsv", [("地図", "map"), ("魚", "fish")])]
+    corpora += [
+        "--test",
+        chat("t.tsv", [("本", "book"), ("手紙", "letter")]),
+        "--out",
+        tmp_path / "o",
+    ]
+    command = "zp-dc trial", data, "--path", augmented, corpora, QUICK, "--methods sentences"
+    assert "who does not speak" in refused(*command, "--speaker-pronoun clerk=I")
+    done = run(*command, "--speaker-pronoun shop=I")
+    output = read(tmp_path / "o" / report_of(tmp_path / "o")["systems"]["checkpoint"]["output"])
+    assert output[0].startswith("shop\tI ") and "scores" in done.out
+    translate = "zp-dc translate --speakers", tmp_path / "o/export"
+    assert run(*translate, stdin="shop\t本を買いましょう。").lines == output[:1]
 
 
 def test_a_setup_with_bpe_codes_elsewhere_and_two_dictionaries(sample, corpora, tmp_path):

@@ -15,6 +15,7 @@ from zp_dc_fairseq.clauses.division import SIZES, Division
 from zp_dc_fairseq.clauses.layout import Layout
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import EveryLine, Pairs, Part, ids_of, joined
+from zp_dc_fairseq.host.language_tokens import Marks
 from zp_dc_fairseq.host.types import (
     FairseqArgument,
     FairseqDataset,
@@ -81,6 +82,7 @@ class Model2Pairs(Pairs):
         layout: Layout,
         max_source: int,
         hide: float,
+        marks: Marks,
     ) -> None:
         copies = [
             (LaidOut(table, rank, layout, stock.src_dict, hide), part)
@@ -89,9 +91,10 @@ class Model2Pairs(Pairs):
             for _ in range(part.repeats)
         ]
         inputs, targets = [laid_out for laid_out, _ in copies], [part.target for _, part in copies]
-        super().__init__(stock, joined(inputs), joined(targets))
+        super().__init__(stock, joined(inputs), joined(targets), marks)
         self._copies, self._ends = copies, np.cumsum([len(part) for _, part in copies])
-        self._usable = (self.src_sizes > 0) & (self.src_sizes <= max_source + 1)
+        sizes = self.src_sizes - marks.in_source + 1  # with one mark, as the tables have them
+        self._usable = (sizes > 0) & (sizes <= max_source + 1)
         if not self._usable.any():
             raise UserError(
                 f"No input of {parts[0]} fits model 2's {max_source + 1} positions. "
@@ -102,7 +105,7 @@ class Model2Pairs(Pairs):
             "%s: %d inputs from %d rank(s) of drafts; skipped %d that are empty or too long for "
             "model 1, and %d that are too long for model 2",
             *(parts[0], self._usable.sum(), ranks),
-            *((self.src_sizes == 0).sum(), (self.src_sizes > max_source + 1).sum()),
+            *((sizes == 0).sum(), (sizes > max_source + 1).sum()),
         )
 
     def ordered_indices(self) -> np.ndarray:

@@ -16,7 +16,8 @@ from pathlib import Path
 
 from zp_dc_fairseq.cli import arguments, flags, running
 from zp_dc_fairseq.hooks import mend_host
-from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION
+from zp_dc_fairseq.settings import as_flag, resolve
+from zp_dc_fairseq.translation.settings import SETTINGS, TRANSLATION, TextSettings
 from zp_dc_fairseq.workflows.experiments.trial.methods import METHODS
 from zp_dc_fairseq.workflows.experiments.trial.options import LENGTH_PENALTIES, Options
 
@@ -85,13 +86,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
     running.add_arguments(parser)
-    shared = flags.only(SETTINGS.values(), "whole_lines beam max_len_a max_len_b engine precision")
-    flags.add_settings(
-        parser, {"for every system": shared, "your setup": TRANSLATION["your setup"]}
-    )
+    shared = "whole_lines speaker_pronouns beam max_len_a max_len_b unkpen engine precision"
+    groups = {
+        "for the resolver": flags.only(SETTINGS.values(), "min_confidence"),
+        "for every system": flags.only(SETTINGS.values(), shared),
+        "your setup": TRANSLATION["your setup"],
+    }
+    flags.add_settings(parser, groups)
 
 
 def run(args: argparse.Namespace) -> None:
+    settings = flags.given_settings(args)
+    min_confidence = resolve(TextSettings, settings, as_flag).min_confidence
+    settings.pop("min_confidence", None)
     options = Options(
         data=args.data,
         path=args.path,
@@ -102,13 +109,14 @@ def run(args: argparse.Namespace) -> None:
         updates=args.updates or 0,
         methods=args.methods or (),
         resolver=args.resolver,
+        min_confidence=min_confidence,
         encoder=args.encoder,
         seeds=args.seeds,
         lenpens=args.lenpens,
         jobs=args.jobs,
         encoding=args.encoding,
         columns=args.columns,
-        settings=flags.given_settings(args),
+        settings=settings,
         training_flags=args.rest,
     )
     mend_host()

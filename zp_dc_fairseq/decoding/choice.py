@@ -12,6 +12,7 @@ from zp_dc_fairseq.decoding.lean.engine import LeanEngine
 from zp_dc_fairseq.decoding.runtime import Runtime
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.ensemble import Ensemble
+from zp_dc_fairseq.host.language_tokens import PLAIN
 
 logger = logging.getLogger(__name__)
 
@@ -24,7 +25,7 @@ def choose_engine(
 ) -> Engine:
     """The runtime's engine, or under `auto` the first that can; a UserError if none can.
 
-    `fairseq_flags` are those that only fairseq's search serves. `name` is the model's, for the log.
+    `fairseq_flags` are those that not every engine serves. `name` is the model's, for the log.
     """
     candidates = _AUTO[runtime.precision] if runtime.engine == "auto" else (runtime.engine,)
     obstacle = ""
@@ -52,9 +53,11 @@ def _build(name: str, ensemble: Ensemble, runtime: Runtime, fairseq_flags: Seque
     if name == "fairseq":
         if int8:
             raise Unsupported("run in int8")
+        if ensemble.marks != PLAIN and {"print_alignment", "replace_unk"} & set(fairseq_flags):
+            raise UserError("Alignments would count the language tokens. Use the model's own task.")
         return FairseqEngine(ensemble, runtime.max_tokens)
-    if fairseq_flags:
-        raise Unsupported(f"do --{fairseq_flags[0].replace('_', '-')}")
+    if unserved := [flag for flag in fairseq_flags if (name, flag) != ("lean", "unkpen")]:
+        raise Unsupported(f"do --{unserved[0].replace('_', '-')}")
     # The other engines copy the weights, and would not see the next update.
     if not all(model._is_generation_fast for model in ensemble.models):
         raise Unsupported("run a model that may still train (see prepare_for_inference_)")

@@ -19,6 +19,7 @@ from zp_dc_fairseq.decoding.engine import Hypothesis, Source, Unsupported
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.host.ensemble import Ensemble
+from zp_dc_fairseq.host.language_tokens import EOS, PLAIN
 from zp_dc_fairseq.host.types import FairseqModel
 from zp_dc_fairseq.storage.atomic import atomic_folder
 from zp_dc_fairseq.storage.cache import ANOTHER_CACHE, digest, digest_files
@@ -38,6 +39,8 @@ class CTranslate2Engine:
         """Raises Unsupported for anything but one Transformer that converts exactly."""
         if len(ensemble.models) > 1:
             raise Unsupported("decode an ensemble")
+        if ensemble.marks != PLAIN:
+            raise Unsupported("write language tokens")
         if not isinstance(ensemble.models[0], TransformerModelBase):
             raise Unsupported(f"convert {type(ensemble.models[0]).__name__}")
         library = require("ctranslate2", "The ctranslate2 engine")
@@ -93,7 +96,9 @@ def explaining_device_errors() -> Iterator[None]:
     try:
         yield
     except (RuntimeError, ValueError) as error:
-        if "cublas" in str(error).lower():
+        if "out of memory" in str(error) or "ALLOC_FAILED" in str(error):
+            remedy = "Lower --max-tokens or --beam, or add --fp16."
+        elif "cublas" in str(error).lower():
             remedy = (
                 "It needs CUDA 12's cuBLAS, whichever CUDA torch has: pip install "
                 "nvidia-cublas-cu12, and add its nvidia/cublas/lib folder to LD_LIBRARY_PATH."
@@ -173,7 +178,7 @@ def _convert(library: ModuleType, ensemble: Ensemble, folder: Path) -> None:
         spec.register_source_vocabulary(_names(range(model.encoder.embed_tokens.num_embeddings)))
         spec.register_target_vocabulary(_names(range(model.decoder.embed_tokens.num_embeddings)))
         spec.config.unk_token, spec.config.bos_token = _names([dictionary.unk(), dictionary.bos()])
-        spec.config.eos_token = spec.config.decoder_start_token = str(ensemble.eos)
+        spec.config.eos_token = spec.config.decoder_start_token = str(EOS)
         spec.config.add_source_eos = True
         spec.validate()
         spec.optimize()
@@ -185,9 +190,9 @@ def _convert(library: ModuleType, ensemble: Ensemble, folder: Path) -> None:
 @torch.no_grad()
 def _check_conversion(library: ModuleType, ensemble: Ensemble, folder: Path) -> None:
     """An option that the converter overlooks shows as other scores for the same pair."""
-    probe = [ensemble.eos + 1, ensemble.eos + 2, ensemble.eos + 3]
+    probe = [EOS + 1, EOS + 2, EOS + 3]
     log_probs = ensemble.log_probs([probe], [probe])[0]
-    expected = log_probs[range(len(probe) + 1), [*probe, ensemble.eos]]
+    expected = log_probs[range(len(probe) + 1), [*probe, EOS]]
     translator = _open(library, folder, compute_type="float32")
     converted = translator.score_batch([_names(probe)], [_names(probe)])[0].log_probs
     if not torch.allclose(torch.tensor(converted), expected, atol=0.02):

@@ -10,7 +10,7 @@ from zp_dc_fairseq.decoding.choice import choose_engine
 from zp_dc_fairseq.decoding.engine import Engine, Hypothesis, Source, Unsupported
 from zp_dc_fairseq.decoding.lean.engine import LeanEngine
 from zp_dc_fairseq.decoding.pieces import cut_to_fit, join
-from zp_dc_fairseq.decoding.runtime import Runtime
+from zp_dc_fairseq.decoding.runtime import Runtime, without_cudnn_attention
 from zp_dc_fairseq.decoding.scoring import score_candidates
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
@@ -37,12 +37,15 @@ class Decoder:
         self.ensemble, self._codec, self._runtime, self._name = ensemble, codec, runtime, name
         self.max_source = min(max_source or ensemble.max_source, ensemble.max_source)
         self._engines: dict[tuple[str, ...], Engine] = {}
+        self._has_translated = False
 
     def engine(self, search: Search, forced: bool = False) -> Engine:
         """The engine for this search, built at its first use; a UserError if there is none."""
         flags = tuple(search.fairseq_flags)
         if forced and not flags:
             flags = ("prefix_size",)
+        if search.unkpen:
+            flags += ("unkpen",)
         if flags not in self._engines:
             self._engines[flags] = choose_engine(self.ensemble, self._runtime, flags, self._name)
         return self._engines[flags]
@@ -66,9 +69,10 @@ class Decoder:
     def score(
         self, sources: Sequence[Ids], candidates: Sequence[Sequence[Ids]]
     ) -> list[list[float]]:
-        """Each candidate's mean natural-log probability per token, end of sentence included."""
+        """Each candidate's mean natural-log probability per token, marks included."""
         engine, max_tokens = self._scoring_engine, self._runtime.max_tokens
-        return score_candidates(self.ensemble, engine, sources, candidates, max_tokens)
+        with without_cudnn_attention():
+            return score_candidates(self.ensemble, engine, sources, candidates, max_tokens)
 
     @functools.cached_property
     def _scoring_engine(self) -> Engine:
@@ -101,7 +105,11 @@ class Decoder:
         is_plain = not (forced or guided) and "sampling" not in search.fairseq_flags
         keys = [tuple(source.ids) if is_plain else i for i, source in enumerate(sources)]
         distinct = dict(zip(keys, sources))
-        decoded = dict(zip(distinct, engine.decode(list(distinct.values()), search)))
-        if not all(decoded.values()):
-            raise UserError(NAN_SCORES)
-        return [decoded[key][: search.nbest] for key in keys]
+        with without_cudnn_attention():
+            decoded = dict(zip(distinct, engine.decode(list(distinct.values()), search)))
+        if failed := sum(not decoded[key] for key in keys):
+            if failed == len(keys) and not self._has_translated:
+                raise UserError(NAN_SCORES)
+            self._runtime.count("NaN scores, not translated; try without --fp16", failed)
+        self._has_translated = True
+        return [decoded[key][: search.nbest] or [BLANK] for key in keys]

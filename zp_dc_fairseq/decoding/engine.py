@@ -38,9 +38,14 @@ class Hypothesis:
     score: float
     """As fairseq's: the natural-log probability, over the length to the power of `lenpen`."""
     token_scores: Sequence[float] | None = None
-    """Each token's log probability, and the end-of-sentence symbol's; None if not known."""
+    """Each token's log probability, and each mark's; None if not known."""
     alignment: object = ()
     """fairseq's, under `--print-alignment`."""
+
+    @property
+    def length(self) -> int:
+        """That by which `score` is divided: its tokens and its marks."""
+        return len(self.token_scores) if self.token_scores else len(self.ids) + 1
 
 
 class Unsupported(Exception):

@@ -50,5 +50,5 @@ def join(parts: Sequence[Hypothesis], codec: Codec) -> Hypothesis:
 
 def mean_score(parts: Sequence[Hypothesis]) -> float:
     """Weighted by their lengths."""
-    lengths = [len(part.ids) + 1 for part in parts]
+    lengths = [part.length for part in parts]
     return sum(part.score * length for part, length in zip(parts, lengths)) / sum(lengths)

@@ -30,7 +30,7 @@ def score_candidates(
     candidates: Sequence[Sequence[Ids]],
     max_tokens: int,
 ) -> list[list[float]]:
-    """Each candidate's mean natural-log probability per token, end of sentence included."""
+    """Each candidate's mean natural-log probability per token, marks included."""
     groups: list[tuple[int, list[tuple[int, ...]]]] = []
     for item, targets in enumerate(candidates):
         # Equal candidates are scored once, so they tie exactly whatever the rounding in a batch.
@@ -45,8 +45,8 @@ def score_candidates(
     def run(batch: list[int]) -> list[list[float]]:
         rows = [target for i in batch for target in groups[i][1]]
         shape = len(batch), len(groups[batch[0]][1]), -1
-        targets = ensemble.padded([[*ids, ensemble.eos] for ids in rows]).view(shape)
-        previous = ensemble.padded([[ensemble.eos, *ids] for ids in rows]).view(shape)
+        targets = ensemble.padded(list(map(ensemble.marks.target, rows))).view(shape)
+        previous = ensemble.padded(list(map(ensemble.marks.previous, rows))).view(shape)
         real = targets != ensemble.pad
         scores = token_scores([sources[groups[i][0]] for i in batch], targets, previous)
         return (scores.masked_fill(~real, 0).sum(dim=2) / real.sum(dim=2)).tolist()

@@ -32,7 +32,6 @@ _FAIRSEQ_ONLY = {
     "match_source_len": False,
     "prefix_size": 0,
     "prefix_allowed_tokens_fn": None,
-    "unkpen": 0,
     "unnormalized": False,
     "temperature": 1,
     "diverse_beam_groups": -1,
@@ -81,6 +80,9 @@ class Search:
         None, "by default 200, and more for a long source unless you set A", minimum=0, metavar="B"
     )
     no_repeat_ngram_size: int = setting(0, "repeat no n-gram of this size; 0 is off", minimum=0)
+    unkpen: float = setting(
+        0.0, "the penalty for writing <unk>, in nats; inf forbids it", maximum=math.inf
+    )
     nbest: int = 1
     min_len: int = 1
     default_limit: OutputLimit = field(default_factory=lambda: sentence_limit)
@@ -92,7 +94,7 @@ class Search:
     @classmethod
     def from_fairseq(cls, flags: object, **generator_options: object) -> Search:
         """`flags` is fairseq's `generation` config, or a namespace with some of its names."""
-        names = "beam lenpen max_len_a max_len_b no_repeat_ngram_size nbest min_len".split()
+        names = [*(one.field for one in declared(cls)), "nbest", "min_len"]
         values = {name: getattr(flags, name, None) for name in (*names, *_FAIRSEQ_ONLY)}
         given = {name: value for name, value in values.items() if value is not None}
         if given.get("max_len_b") == FAIRSEQ_LIMIT:  # fairseq fills it in if the user does not

@@ -20,16 +20,16 @@ from fairseq.models.nat import FairseqNATModel
 from omegaconf import OmegaConf
 
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.data_folder import NO_VALIDATION, DataFolder
+from zp_dc_fairseq.host.data_folder import NO_VALIDATION, DataFolder, refuse_ctranslate2
+from zp_dc_fairseq.host.language_tokens import PLAIN, PRETRAINING_TASK, LanguageTokens, Marks
 from zp_dc_fairseq.host.record import Record
+from zp_dc_fairseq.host.settings import HostSettings
 from zp_dc_fairseq.host.types import FairseqConfig, FairseqModel, FairseqState, FairseqTask
+from zp_dc_fairseq.text.script import primary_code
 
 TASK_MARK = "run_this_checkpoint_with_task_"
 
 Weights = Dict[str, torch.Tensor]
-
-_LANGUAGE_TOKEN_TASKS = ("translation_from_pretrained_bart", "multilingual_denoising")
-_LANGUAGE_TOKEN_FLAGS = ("encoder_langtok", "decoder_langtok", "lang_tok_replacing_bos_eos")
 
 
 @dataclass(frozen=True)
@@ -71,6 +71,8 @@ class Checkpoint:
         source, target = self.record.languages or saved
         if source and target:
             return source, target
+        if getattr(task, "lang_pairs", None):  # it has many
+            return None
         origin = Path(str(getattr(task, "data", None)).split(os.pathsep)[0])
         try:
             source, target = data_utils.infer_language_pair(str(origin))
@@ -81,11 +83,21 @@ class Checkpoint:
             pass
         return None
 
+    def language_tokens(self, host: HostSettings) -> LanguageTokens | None:
+        check_kind(self.path, self.config.model, self.config.task, translates=False)
+        configs = self.config.model, self.config.task
+        return LanguageTokens.of(self.path, configs, self.record, host)
+
     def check_against(self, data: DataFolder) -> None:
         """Refuse what is known not to translate `data`, before any model is built."""
         check_kind(self.path, self.config.model, self.config.task)
         check_direction(self.path, self.languages(data.path), data)
         data.check_symbols(self.record.symbols, self.path)
+        data.check_marks(self._marks_for(data), self.path)
+
+    def _marks_for(self, data: DataFolder) -> Marks:
+        tokens = self.language_tokens(HostSettings())
+        return tokens.marks(data.symbols, data.languages) if tokens else PLAIN
 
     def build(self, task: FairseqTask) -> FairseqModel:
         """Its model on the CPU, with `task`'s dictionaries. It draws no random number."""
@@ -105,6 +117,7 @@ def split_paths(paths: str) -> list[str]:
     """The files of `A.pt:B.pt`, which must exist."""
     files = paths.split(os.pathsep)
     for file in files:
+        refuse_ctranslate2(Path(file))
         if Path(file).is_dir():
             raise UserError(f"Cannot find the checkpoint: {file} is a folder. Name its .pt file.")
         if not Path(file).is_file():
@@ -136,33 +149,45 @@ def plain_config(group: FairseqConfig) -> FairseqState:
     return plain
 
 
-def explain(error: BaseException | None) -> str | None:
+def explain(error: str) -> str | None:
     """The mistake behind one of fairseq's own failures to load a file, if we know it."""
-    mark = re.search(rf"Unexpected key.*{TASK_MARK}(\w+)", str(error))
+    mark = re.search(rf"Unexpected key.*{TASK_MARK}(\w+)", error)
     if mark:
         return f"The checkpoint needs --task {mark[1]}, and in training the settings that it had."
-    if "parameter group that doesn't match the size of optimizer's group" in str(error):
+    if "parameter group that doesn't match the size of optimizer's group" in error:
         return (
             "The checkpoint's optimiser has other parameters, as when fairseq 0.12.2 saved it and "
             "another version resumes it. Add --reset-optimizer."
         )
-    if str(error).startswith("Dataset not found: valid"):
+    if error.startswith("Dataset not found: valid"):
         return f"{error}. {NO_VALIDATION}"
-    missing = re.fullmatch("Model file not found: (.*)", str(error))
+    missing = re.fullmatch("Model file not found: (.*)", error)
     return f"Cannot find the checkpoint {missing[1]}. Check the path." if missing else None
 
 
-def check_kind(name: str, model: FairseqConfig, task: FairseqConfig = None) -> None:
-    """Refuse a model that would run, and print nonsense. A config may hold the whole command."""
+def check_kind(
+    name: str, model: FairseqConfig, task: FairseqConfig = None, translates: bool = True
+) -> None:
+    """Refuse a model that would run, and print nonsense. A config may hold the whole command.
+
+    One that is only a starting point for training need not be one that `translates`.
+    """
     architecture = str(getattr(model, "arch", None) or getattr(model, "_name", None))
     tasks = {getattr(task, "_name", None), getattr(model, "task", None)}
-    has_tokens = any(
-        getattr(c, flag, None) for c in (model, task) for flag in _LANGUAGE_TOKEN_FLAGS
-    )
-    if has_tokens or tasks & set(_LANGUAGE_TOKEN_TASKS) or architecture.startswith("mbart"):
+    if any(getattr(config, "add_data_source_prefix_tags", None) for config in (model, task)):
         raise UserError(
-            f"{name} needs language tokens, as M2M-100, mBART and NLLB do, and this plugin writes "
-            "none. Use a model of one language pair, trained with --task translation."
+            f"{name} is an NLLB model, whose data-source tags only fairseq's nllb branch has. Use "
+            "M2M-100 or mBART-50."
+        )
+    if "multilingual_translation" in tasks:
+        raise UserError(
+            f"{name} has a model for each language pair (multilingual_translation). Use one of "
+            "--task translation or translation_multi_simple_epoch."
+        )
+    if translates and PRETRAINING_TASK in tasks:
+        raise UserError(
+            f"{name} is mBART as it was pretrained, which has not learnt to translate. Fine-tune "
+            "it first, or use mBART-50's translation models."
         )
     kind = models.ARCH_MODEL_REGISTRY.get(architecture)
     if kind is None and architecture not in models.MODEL_REGISTRY:
@@ -180,7 +205,9 @@ def check_kind(name: str, model: FairseqConfig, task: FairseqConfig = None) -> N
 def check_direction(name: str, trained: Sequence[str | None] | None, data: DataFolder) -> None:
     """Refuse a checkpoint that was `trained` from `data`'s target to its source."""
     source, target = data.languages
-    if tuple(trained or ()) == (target, source) and source != target:
+    codes = [primary_code(str(code)) for code in (*(trained or ()), source, target)]
+    is_reversed = codes[:2] == codes[2:][::-1] and codes[0] != codes[1]
+    if is_reversed or (tuple(trained or ()) == (target, source) and source != target):
         raise UserError(
             f"{name} translates {target} to {source}, but {source} to {target} was asked for. "
             "Use the other direction's checkpoint, or -s and -t."
@@ -195,7 +222,7 @@ def check_sizes(weights: Weights, task: FairseqTask, name: str = "The checkpoint
             raise UserError(
                 f"{name} has a vocabulary of {size} in its {side}, but the dictionary in "
                 f"{task.cfg.data} gives {len(dictionary)}. Use the dictionaries that it was "
-                "trained with."
+                "trained with; for a multilingual model, see --fixed-dictionary and --lang-dict."
             )
 
 

@@ -13,6 +13,7 @@ from fairseq.tasks.translation import TranslationConfig, TranslationTask
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import Part, parts_of
+from zp_dc_fairseq.host.language_tokens import PLAIN, LanguageTokens, Marks
 from zp_dc_fairseq.host.types import FairseqConfig, FairseqDataset, FairseqDictionary, FairseqTask
 from zp_dc_fairseq.host.vocabulary import load_dictionary
 
@@ -27,16 +28,37 @@ class DataFolder:
     languages: tuple[str, str]
     dictionaries: tuple[FairseqDictionary, FairseqDictionary]
     """They never change. A model is built with copies."""
+    marks: Marks = PLAIN
+    files: tuple[Path, Path] | None = None
+    """Those of the dictionaries, if they may have other names than usual."""
 
     @classmethod
-    def open(cls, path: Path, source_lang: str | None, target_lang: str | None) -> DataFolder:
-        """Languages that are not given are those of the folder's binarised files."""
+    def open(
+        cls,
+        path: Path,
+        source_lang: str | None,
+        target_lang: str | None,
+        tokens: LanguageTokens | None = None,
+    ) -> DataFolder:
+        """Languages that are not given are those of the folder's binarised files.
+
+        With a model's language `tokens`, the dictionaries are that model's.
+        """
         if not path.is_dir():
             raise UserError(f"Cannot find the data folder {path}. Check the path.")
+        refuse_ctranslate2(path)
+        if not (tokens or any(path.glob("dict.*.txt"))):
+            raise UserError(
+                f"{path} has no dict.LANG.txt. Give the folder that has the model's dictionaries: "
+                "its data-bin, or its download."
+            )
         if not (source_lang and target_lang):
             source_lang, target_lang = data_utils.infer_language_pair(str(path))
         if not (source_lang and target_lang):
             raise UserError(f"{path} has no binarised split to tell the languages. Add -s and -t.")
+        if tokens:
+            own = tokens.open(path, source_lang, target_lang)
+            return cls(path, own.languages, own.dictionaries, own.marks, own.files)
         source, target = (
             load_dictionary(path / f"dict.{x}.txt") for x in (source_lang, target_lang)
         )
@@ -54,7 +76,12 @@ class DataFolder:
 
     def dictionary_path(self, side: int) -> Path:
         """The source's (0) or the target's (1)."""
-        return self.path / f"dict.{self.languages[side]}.txt"
+        return self.files[side] if self.files else self.path / f"dict.{self.languages[side]}.txt"
+
+    def fill(self, task: FairseqTask) -> None:
+        """Give `task` these dictionaries, in the objects that fairseq's commands hold already."""
+        for own, dictionary in zip((task.src_dict, task.tgt_dict), self.dictionaries):
+            vars(own).update(vars(_copy(dictionary)))
 
     def stock_task(self, left_pad_source: bool = True) -> FairseqTask:
         """fairseq's own task, with copies of the dictionaries."""
@@ -68,6 +95,13 @@ class DataFolder:
             required_seq_len_multiple=1,
         )
         return TranslationTask(config, *map(_copy, self.dictionaries))
+
+    def check_marks(self, trained: Marks, checkpoint: str) -> None:
+        if trained != self.marks:
+            raise UserError(
+                f"{checkpoint} has other language tokens than the model that it is to work with. "
+                "Use checkpoints of one kind."
+            )
 
     def check_symbols(self, trained: Sequence[list[str]], checkpoint: str) -> None:
         """Refuse dictionaries other than those that `checkpoint` recorded.
@@ -86,6 +120,17 @@ class DataFolder:
                         f"{len(theirs)}. Use that data folder, or binarise with its dictionaries "
                         "(--srcdict)."
                     )
+
+
+def refuse_ctranslate2(path: Path) -> None:
+    """`path` is a folder, or a file in one."""
+    folder = path if path.is_dir() else path.parent
+    is_converted = (folder / "model.bin").is_file() and any(folder.glob("*_vocabulary.*"))
+    if is_converted and (path.name == "model.bin" or not any(folder.glob("*.pt"))):
+        raise UserError(
+            f"{folder} is a CTranslate2 model, which fairseq cannot read. Give the fairseq "
+            "checkpoint (.pt) that it was converted from, and that one's dictionaries."
+        )
 
 
 def load_split(

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Sequence
+from typing import Callable, Sequence
 
 import numpy as np
 import torch
 from fairseq import data as fairseq_data
 from fairseq.data import ConcatDataset, LanguagePairDataset, data_utils
 
+from zp_dc_fairseq.host.language_tokens import PLAIN, Marks
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqConfig, FairseqDataset, FairseqIterator
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.storage.cache import digest_files
@@ -94,12 +95,33 @@ def joined(datasets: Sequence[FairseqDataset]) -> FairseqDataset:
     return datasets[0] if len(datasets) == 1 else ConcatDataset(datasets)
 
 
+class _Marked(fairseq_data.FairseqDataset):
+    """Each sentence with marks in place of its end-of-sentence symbol."""
+
+    def __init__(self, dataset: FairseqDataset, mark: Callable[[Ids], Ids]) -> None:
+        self._dataset, self._mark = dataset, mark
+        self.sizes = np.asarray(dataset.sizes) + len(mark([])) - 1
+
+    def __len__(self) -> int:
+        return len(self._dataset)
+
+    def __getitem__(self, index: int) -> torch.Tensor:
+        return torch.tensor(self._mark(ids_of(self._dataset[index])))
+
+
 class Pairs(LanguagePairDataset):
-    """Other sources and targets, batched as `stock` would be."""
+    """Other sources and targets, batched as `stock` would be, and with a model's `marks`."""
 
     def __init__(
-        self, stock: LanguagePairDataset, source: FairseqDataset, target: FairseqDataset
+        self,
+        stock: LanguagePairDataset,
+        source: FairseqDataset,
+        target: FairseqDataset,
+        marks: Marks = PLAIN,
     ) -> None:
+        if marks != PLAIN:
+            source = _Marked(source, marks.source)
+            target = None if target is None else _Marked(target, marks.target)
         super().__init__(
             source,
             stock.src_sizes if source is stock.src else source.sizes,
@@ -111,6 +133,7 @@ class Pairs(LanguagePairDataset):
             left_pad_target=stock.left_pad_target,
             shuffle=stock.shuffle,
             constraints=stock.constraints,
+            eos=marks.start,  # fairseq puts it before the decoder's input
             pad_to_multiple=stock.pad_to_multiple,
         )
 

@@ -8,6 +8,7 @@ from typing import Sequence
 import numpy as np
 import torch
 
+from zp_dc_fairseq.host.language_tokens import PLAIN, Marks
 from zp_dc_fairseq.host.types import FairseqModel, FairseqTask
 from zp_dc_fairseq.host.vocabulary import Ids
 
@@ -17,14 +18,11 @@ class Ensemble:
     models: Sequence[FairseqModel]
     task: FairseqTask
     """A task with the dictionaries that the models were built with."""
+    marks: Marks = PLAIN
 
     @property
     def pad(self) -> int:
         return int(self.task.target_dictionary.pad())
-
-    @property
-    def eos(self) -> int:
-        return int(self.task.target_dictionary.eos())
 
     @property
     def device(self) -> torch.device:
@@ -32,12 +30,16 @@ class Ensemble:
 
     @property
     def max_source(self) -> int:
-        """The most source tokens, the end-of-sentence symbol apart."""
-        return int(min(model.max_positions()[0] for model in self.models)) - 1
+        """The most source tokens, the marks apart."""
+        return self.positions(0) - self.marks.in_source
 
     @property
     def max_target(self) -> int:
-        return int(min(model.max_positions()[1] for model in self.models)) - 1
+        return self.positions(1) - self.marks.in_target
+
+    def positions(self, side: int) -> int:
+        """Of the encoder (0) or the decoder (1)."""
+        return int(min(model.max_positions()[side] for model in self.models))
 
     def padded(self, rows: Sequence[Sequence[int]], left: bool = False) -> torch.Tensor:
         tokens = np.full((len(rows), max(map(len, rows))), self.pad, dtype=np.int64)
@@ -48,7 +50,7 @@ class Ensemble:
 
     def encoder_input(self, sources: Sequence[Ids]) -> dict[str, torch.Tensor]:
         """The arguments of a fairseq encoder."""
-        rows = [[*source, self.eos] for source in sources]
+        rows = list(map(self.marks.source, sources))
         return {
             "src_tokens": self.padded(rows, self.task.cfg.left_pad_source),
             "src_lengths": torch.tensor([len(row) for row in rows], device=self.device),
@@ -56,7 +58,7 @@ class Ensemble:
 
     @torch.no_grad()
     def log_probs(self, sources: Sequence[Ids], targets: Sequence[Ids]) -> torch.Tensor:
-        """The first model's distribution at each position of each target, by its own `forward`."""
-        model, previous = self.models[0], self.padded([[self.eos, *ids] for ids in targets])
+        """The first model's distribution at each of a target's tokens and marks, by `forward`."""
+        model, previous = self.models[0], self.padded(list(map(self.marks.previous, targets)))
         output = model(**self.encoder_input(sources), prev_output_tokens=previous)
         return model.get_normalized_probs(output, log_probs=True).float()

@@ -126,8 +126,12 @@ def checkpoint_types() -> list[FairseqArgument]:
     return allowed
 
 
-def with_default_task(original: Callable[..., argparse.Namespace]) -> Callable[..., object]:
-    """fairseq-validate takes the task from the checkpoint, yet fails to parse without `--task`."""
+def with_working_flags(original: Callable[..., argparse.Namespace]) -> Callable[..., object]:
+    """Extend `parse_args_and_arch`.
+
+    fairseq-validate takes the task from the checkpoint, yet fails to parse without `--task`.
+    fairseq-train fails with `--fp16` where it has no GPU.
+    """
 
     @functools.wraps(original)
     def parse(
@@ -135,7 +139,11 @@ def with_default_task(original: Callable[..., argparse.Namespace]) -> Callable[.
     ) -> object:
         if "--task" in parser._option_string_actions and parser.get_default("task") is None:
             parser.set_defaults(task="translation")
-        return original(parser, *args, **kwargs)
+        flags = original(parser, *args, **kwargs)
+        is_half_training = getattr(flags, "fp16", False) and hasattr(flags, "max_update")
+        if is_half_training and (flags.cpu or not torch.cuda.is_available()):
+            flags.fp16 = flags.memory_efficient_fp16 = False
+        return flags
 
     return parse
 

@@ -18,6 +18,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.data_folder import DataFolder, load_split
 from zp_dc_fairseq.host.datasets import ids_of
 from zp_dc_fairseq.host.ensemble import Ensemble
+from zp_dc_fairseq.host.language_tokens import EOS
 from zp_dc_fairseq.host.types import FairseqModel
 from zp_dc_fairseq.host.vocabulary import Ids
 
@@ -48,11 +49,11 @@ def check_on_pairs(
 def _check(
     name: str, model: FairseqModel, data: DataFolder, pairs: Sequence[tuple[Ids, Ids]]
 ) -> None:
-    task = data.stock_task()
-    sources, targets = _usable_pairs(pairs, data, Ensemble([model], task))
+    ensemble = Ensemble([model], data.stock_task(), data.marks)
+    sources, targets = _usable_pairs(pairs, data, ensemble)
     if len({token for target in targets for token in target}) < _MIN_DISTINCT_TOKENS:
         return
-    evidence, was_training = _Evidence(Ensemble([model], task), sources, targets), model.training
+    evidence, was_training = _Evidence(ensemble, sources, targets), model.training
     model.eval()
     for start in range(0, len(sources), _BATCH):
         evidence.add(sources[start : start + _BATCH], targets[start : start + _BATCH])
@@ -86,8 +87,10 @@ class _Evidence:
 
     def add(self, sources: Sequence[Ids], targets: Sequence[Ids]) -> None:
         ensemble = self.ensemble
-        tokens = ensemble.padded([[*ids, ensemble.eos] for ids in targets])
+        tokens = ensemble.padded(list(map(ensemble.marks.target, targets)))
         real = tokens != ensemble.pad
+        for mark in set(ensemble.marks.target([])) - {EOS}:  # any model knows where these go
+            real &= tokens != mark
         previous, tokens = tokens.roll(1, dims=1)[real][:, None], tokens[real][:, None]
         log_probs = ensemble.log_probs(sources, targets)[real]
         true = log_probs.gather(1, tokens)

@@ -30,4 +30,6 @@ def load_ensemble(
     half: bool,
 ) -> Ensemble:
     models = (load_model(checkpoint, data, task) for checkpoint in checkpoints)
-    return Ensemble([ready_for_inference(model, device, half) for model in models], task)
+    return Ensemble(
+        [ready_for_inference(model, device, half) for model in models], task, data.marks
+    )

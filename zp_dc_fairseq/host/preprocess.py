@@ -10,7 +10,7 @@ from fairseq import options
 from fairseq.data import Dictionary
 
 from zp_dc_fairseq.host.subword_sides import check_sides
-from zp_dc_fairseq.host.vocabulary import check_subwords, load_dictionary
+from zp_dc_fairseq.host.vocabulary import check_subwords, load_dictionary, save_dictionary
 from zp_dc_fairseq.text.subwords import Words
 
 
@@ -48,20 +48,6 @@ def binarize(
     for lang, dictionary in zip(languages, sides):
         save_dictionary(dictionary, out / f"dict.{lang}.txt")
     return [set(dictionary.indices) for dictionary in sides]
-
-
-def save_dictionary(dictionary: Dictionary, path: Path) -> None:
-    """Write a file that loads with the same ids.
-
-    `Dictionary.save` loses the `#fairseq:overwrite` of a repeated symbol, and then nothing loads.
-    """
-    earlier = set(dictionary.symbols[: dictionary.nspecial])
-    entries = list(zip(dictionary.symbols, dictionary.count))[dictionary.nspecial :]
-    with open(path, "w", encoding="utf-8") as file:
-        for symbol, count in entries:
-            flag = " #fairseq:overwrite" if symbol in earlier else ""
-            file.write(f"{symbol} {count}{flag}\n")
-            earlier.add(symbol)
 
 
 def _load(path: str | None, subwords: Sequence[Words], counts: Mapping[str, int]) -> Dictionary:

@@ -10,7 +10,7 @@ from zp_dc_fairseq.host.types import FairseqState
 from zp_dc_fairseq.settings import Values
 from zp_dc_fairseq.storage.versions import check_version
 
-FORMAT = 2
+FORMAT = 3
 KEY = "zp_dc_fairseq"
 
 
@@ -31,10 +31,16 @@ class Record:
     """Paths: absolute in a training run, and relative to the folder in an export."""
     model1_digests: Sequence[str] = ()
     """Of their weights. Format 1 has none."""
+    marks: Sequence[object] = ()
+    """The fields of its `Marks`, if it has language tokens. Format 3 brought them."""
 
     def pack(self) -> FairseqState:
         """As JSON, so that it needs no pickled type and stock fairseq passes it over."""
-        return {KEY: json.dumps({"format": FORMAT, **vars(self)})}
+        fields = {"format": FORMAT, **vars(self)}
+        if not self.marks:
+            del fields["marks"]
+            fields["format"] = 2
+        return {KEY: json.dumps(fields)}
 
     @classmethod
     def unpack(cls, task_state: Mapping[str, str] | None) -> Record:

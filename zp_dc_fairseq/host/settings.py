@@ -21,9 +21,9 @@ class HostSettings:
         None, "the kind of subword model, if DATA has none", choices=SUBWORD_KINDS
     )
     sentencepiece_model: str | None = setting(
-        None, "the model, for --bpe sentencepiece", metavar="FILE"
+        None, "the SentencePiece model, if DATA has none", metavar="FILE"
     )
-    bpe_codes: str | None = setting(None, "the codes, for --bpe subword_nmt", metavar="FILE")
+    bpe_codes: str | None = setting(None, "subword-nmt's codes, if DATA has none", metavar="FILE")
     bpe_separator: str = setting(
         "@@", "the mark on a split word, for --bpe subword_nmt", metavar="TEXT"
     )
@@ -33,6 +33,13 @@ class HostSettings:
     tokenizer: str | None = setting(
         None, "one of fairseq's word tokenisers, such as moses", metavar="NAME"
     )
+    fixed_dictionary: str | None = setting(
+        None, "a multilingual model's own dictionary, if it is not beside it", metavar="FILE"
+    )
+    lang_dict: str | None = setting(
+        None, "a multilingual model's list of languages, if it is not beside it", metavar="FILE"
+    )
+    langs: str | None = setting(None, "that list itself, in the order of training", metavar="A,B")
     user_dir: str | None = setting(
         None, "your own package, if the architecture is in one", metavar="FOLDER"
     )

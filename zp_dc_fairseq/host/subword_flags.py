@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from pathlib import Path
 from typing import Sequence
 
@@ -11,11 +10,17 @@ from zp_dc_fairseq.host.data_folder import DataFolder
 from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.settings import SUBWORD_KINDS, HostSettings
 from zp_dc_fairseq.host.subword_sides import check_sides
+from zp_dc_fairseq.host.vocabulary import save_dictionary
 from zp_dc_fairseq.text import subwords
-from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, Words
+from zp_dc_fairseq.text.script import primary_code
+from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, WORD_START, Words
 
 CODES_FILE = "bpecodes"
 _PATH_FLAGS = {"sentencepiece": "sentencepiece_model", "subword_nmt": "bpe_codes"}
+_PUBLISHED_FILES = ("sentence.bpe.model", "spm.128k.model")
+"""mBART's and M2M-100's."""
+_JPARACRAWL_FOLDERS = (".", "spm", "enja_spm_models", "../enja_spm_models", "../spmModels")
+"""Where its downloads, and Sugoi's, leave a model for each language."""
 
 
 def subword_files(kind: str, target_lang: str) -> tuple[str, str]:
@@ -27,8 +32,8 @@ def subword_files(kind: str, target_lang: str) -> tuple[str, str]:
 
 def write_vocabularies(data: DataFolder, models: Sequence[Words], folder: Path) -> list[Words]:
     """Give `folder` the dictionaries, and the subword models, which are returned without paths."""
-    for path in map(data.dictionary_path, (0, 1)):
-        shutil.copyfile(path, folder / path.name)
+    for language, dictionary in zip(data.languages, data.dictionaries):
+        save_dictionary(dictionary, folder / f"dict.{language}.txt")
     source, target = (model.without_paths() for model in models)
     if source.splits_words:
         source_file, target_file = subword_files(source.kind, data.languages[1])
@@ -70,7 +75,7 @@ def _find(flags: HostSettings, data: DataFolder, record: Record) -> tuple[Words,
         _check_same(flags.target_subword_model, target)
         return source, target
     for kind in [named_kind] if named_kind else SUBWORD_KINDS:
-        source_file, target_file = (data.path / x for x in subword_files(kind, data.languages[1]))
+        source_file, target_file = _files_in(data, kind, named)
         if named or source_file.is_file():
             source = target = _load(kind, named or source_file, flags.bpe_separator)
             if flags.target_subword_model or target_file.is_file():
@@ -78,10 +83,26 @@ def _find(flags: HostSettings, data: DataFolder, record: Record) -> tuple[Words,
             return source, target
     if named_kind or flags.target_subword_model:
         raise UserError(
-            f"{data.path} has no {SENTENCEPIECE_FILE}. Name the source's subword model with --bpe "
-            "sentencepiece --sentencepiece-model FILE, or --bpe subword_nmt --bpe-codes FILE."
+            f"{data.path} has no {SENTENCEPIECE_FILE}. Name the source's subword model with "
+            "--sentencepiece-model FILE, or --bpe-codes FILE."
         )
     return Words(), Words()
+
+
+def _files_in(data: DataFolder, kind: str, named: str | None) -> tuple[Path, Path]:
+    """The source's and the target's file: our own names, or a publisher's. Each may be missing."""
+    source, target = (data.path / name for name in subword_files(kind, data.languages[1]))
+    if kind != "sentencepiece" or source.is_file() or target.is_file():
+        return source, target
+    names = [f"spm.{primary_code(language)}.nopretok.model" for language in data.languages]
+    if named:
+        is_jparacrawls = Path(named).name == names[0]
+        return source, Path(named).with_name(names[1]) if is_jparacrawls else target
+    candidates = [(data.path / name, target) for name in _PUBLISHED_FILES]
+    if any(symbol.startswith(WORD_START) for symbol in data.symbols[0]):
+        folders = [data.path / name for name in _JPARACRAWL_FOLDERS]
+        candidates += [(folder / names[0], folder / names[1]) for folder in folders]
+    return next((files for files in candidates if files[0].is_file()), (source, target))
 
 
 def _load(kind: str, path: str | Path, separator: str) -> Words:

@@ -13,7 +13,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import Checkpoint, plain_config
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqState
 
-_GROUPS = "distributed_training dataset optimization task criterion optimizer model".split()
+_GROUPS = "common distributed_training dataset optimization task criterion optimizer model".split()
 # Besides the flags of the architecture, the optimiser and the criterion
 _INHERITED = (
     "clip_norm sentence_avg max_tokens batch_size left_pad_source left_pad_target "
@@ -41,6 +41,8 @@ class TrainingFlags:
         saved = self._saved
         # An averaged or exported checkpoint may have lost its optimiser, and its rate with it.
         self.peak_rate = float(saved["lr"][0]) if saved.get("optimizer") else _USUAL_RATE
+        self.fp16 = bool(saved.get("fp16"))
+        """Its batches may fit a GPU only in half precision."""
         # One device gathers the batches of all, so that an update is as large as it was.
         update_freq = saved.get("update_freq", [1])[-1] * saved.get("distributed_world_size", 1)
         basics = {
@@ -115,6 +117,8 @@ def _saved_values(checkpoint: Checkpoint) -> FairseqState:
     for group in _GROUPS:
         config = checkpoint.config.get(group)
         values = {} if config is None else dict(_flattened(plain_config(config)))
+        if group == "common":
+            values = {"fp16": values.get("fp16")}
         saved["arch" if group == "model" else group] = values.get("_name")
         saved.update(values)
     return saved

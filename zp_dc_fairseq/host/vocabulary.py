@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import io
+import re
 from pathlib import Path
 from typing import List, Sequence
 
@@ -18,6 +19,7 @@ Ids = List[int]
 
 _UNKNOWN_BYTES = "<0xEE> <0x80> <0x80>"
 _MIN_KNOWN = 0.98
+_TAG = re.compile(r"__[\w-]+__|\[[\w-]+\]")
 
 
 class Vocabulary:
@@ -100,11 +102,28 @@ def load_dictionary(path: str | Path) -> Dictionary:
     return dictionary
 
 
+def save_dictionary(dictionary: Dictionary, path: Path) -> None:
+    """Write a file that loads with the same ids.
+
+    `Dictionary.save` loses the `#fairseq:overwrite` of a repeated symbol, and then nothing loads.
+    """
+    earlier = set(dictionary.symbols[: dictionary.nspecial])
+    entries = list(zip(dictionary.symbols, dictionary.count))[dictionary.nspecial :]
+    with open(path, "w", encoding="utf-8") as file:
+        for symbol, count in entries:
+            flag = " #fairseq:overwrite" if symbol in earlier else ""
+            file.write(f"{symbol} {count}{flag}\n")
+            earlier.add(symbol)
+
+
 def check_subwords(dictionary: Dictionary, models: Sequence[Words], path: str | Path) -> None:
     """Refuse a dictionary whose symbols these subword models did not make."""
     specials = dictionary.symbols[: dictionary.nspecial]
     entries = list(zip(dictionary.symbols, dictionary.count))[dictionary.nspecial :]
-    entries = [(s, max(n, 1)) for s, n in entries if not s.startswith(("madeupword", *specials))]
+    not_text = ("madeupword", "<mask>", *specials)
+    entries = [
+        (s, max(n, 1)) for s, n in entries if not (s.startswith(not_text) or _TAG.fullmatch(s))
+    ]
     # A character too rare for the subword model still gets into the dictionary.
     strangers = [(s, n) for s, n in entries if len(s) > 1 and not any(m.knows(s) for m in models)]
     if sum(n for _, n in strangers) <= (1 - _MIN_KNOWN) * sum(n for _, n in entries):
@@ -118,6 +137,6 @@ def check_subwords(dictionary: Dictionary, models: Sequence[Words], path: str | 
             "with (and --target-subword-model if the target has its own)."
         )
     raise UserError(
-        f"{where}: {example!r} is a subword, but no subword model was given. Add --bpe "
-        "sentencepiece --sentencepiece-model FILE, or --bpe subword_nmt --bpe-codes FILE."
+        f"{where}: {example!r} is a subword, but no subword model was given. Add "
+        "--sentencepiece-model FILE, or --bpe-codes FILE."
     )

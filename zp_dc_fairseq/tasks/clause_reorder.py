@@ -13,7 +13,7 @@ from zp_dc_fairseq.clauses.settings import FORMAT_1, PREFIX, TASK, Settings
 from zp_dc_fairseq.clauses.warm_start import grow_vocabulary, start_from_model1
 from zp_dc_fairseq.decoding.settings import EngineSettings, Search
 from zp_dc_fairseq.errors import UserError
-from zp_dc_fairseq.host.checkpoints import Checkpoint, before_loading
+from zp_dc_fairseq.host.checkpoints import Checkpoint, before_loading, split_paths
 from zp_dc_fairseq.host.datasets import Part
 from zp_dc_fairseq.host.types import FairseqDataset, FairseqModel
 from zp_dc_fairseq.settings import Values, declared
@@ -29,6 +29,11 @@ class ClauseReorderTask(PluginTask):
     """Model 1 translates each clause; this task's model reorders and edits the drafts."""
 
     NAME, PREFIX, SETTINGS = TASK, PREFIX, SETTINGS
+
+    def starting_point(self) -> str | None:
+        """Model 2 has model 1's language tokens."""
+        model1 = self.setup.clauses.model1
+        return split_paths(model1)[0] if model1 else super().starting_point()
 
     def prepare_dictionaries(self, from_checkpoint: bool) -> None:
         if self.setup.has_model2:
@@ -96,4 +101,5 @@ class ClauseReorderTask(PluginTask):
             raise no_model2(setup.clauses.merge, "score a reference")
         tables = [drafter.drafts(part, ranks).table(setup.clauses.require_cache) for part in parts]
         drafter.release()
-        return Model2Pairs(stock, parts, tables, ranks, drafter.layout, setup.max_source, hide)
+        layout, marks = drafter.layout, setup.data.marks
+        return Model2Pairs(stock, parts, tables, ranks, layout, setup.max_source, hide, marks)

@@ -27,6 +27,15 @@ def _flag(one: Setting) -> FairseqConfig:
 @dataclass
 class PluginConfig(TranslationConfig):
     target_subword_model: Optional[str] = _flag(_HOST["target_subword_model"])
+    sentencepiece_model: Optional[str] = _flag(_HOST["sentencepiece_model"])
+    bpe_codes: Optional[str] = _flag(_HOST["bpe_codes"])
+    fixed_dictionary: Optional[str] = _flag(_HOST["fixed_dictionary"])
+    lang_dict: Optional[str] = _flag(_HOST["lang_dict"])
+    langs: Optional[str] = _flag(_HOST["langs"])
+    loaded_checkpoints: Optional[str] = II("common_eval.path")
+    first_checkpoint: Optional[str] = II("checkpoint.finetune_from_model")
+    restored_checkpoint: Optional[str] = II("checkpoint.restore_file")
+    checkpoint_folder: Optional[str] = II("checkpoint.save_dir")
     subword_flags: FairseqConfig = II("bpe")
     tokenizer_flags: FairseqConfig = II("tokenizer")
     seed: int = II("common.seed")
@@ -78,10 +87,13 @@ def read_setup(
     has_default_positions = cfg.max_source_positions == PluginConfig.max_source_positions
     host = HostSettings(
         bpe=named.get("_name"),
-        sentencepiece_model=named.get("sentencepiece_model"),
-        bpe_codes=named.get("bpe_codes"),
+        sentencepiece_model=named.get("sentencepiece_model", cfg.sentencepiece_model),
+        bpe_codes=named.get("bpe_codes", cfg.bpe_codes),
         bpe_separator=named.get("bpe_separator", HostSettings.bpe_separator),
         target_subword_model=cfg.target_subword_model,
+        fixed_dictionary=cfg.fixed_dictionary,
+        lang_dict=cfg.lang_dict,
+        langs=cfg.langs,
         max_tokens=cfg.max_tokens or HostSettings.max_tokens,
         cpu=bool(cfg.cpu),
         fp16=bool(cfg.fp16),

@@ -18,6 +18,7 @@ from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqState, FairseqTask, FairseqTrainer
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
 from zp_dc_fairseq.text.subwords import WORD_START
+from zp_dc_fairseq.zero_pronoun import settings as zp
 
 Original = Callable[..., FairseqArgument]
 
@@ -32,6 +33,8 @@ def record_dictionaries(task: FairseqTask, original: Original) -> FairseqState:
 
 def check_dictionaries(task: FairseqTask, original: Original, state: FairseqState) -> None:
     record = Record.unpack(state)
+    if type(task) is TranslationTask and record.marks:
+        raise UserError(f"The checkpoint has language tokens. Add --task {record.task or zp.TASK}.")
     # A checkpoint that needs one of our tasks is refused for that, by its mark.
     if type(task) is TranslationTask and not record.model1:
         DataFolder.of_task(task).check_symbols(record.symbols, "the checkpoint")
@@ -75,10 +78,8 @@ def check_starting_point(
             resumes = not kwargs.get("reset_meters") and not trainer.cfg.checkpoint.reset_dataloader
             task.check_starting_point(checkpoint, trainer.get_model(), resumes)
         # A model of other languages is a parent for transfer, and need not know these pairs.
-        if not checkpoint.record.symbols and checkpoint.languages(data.path) in (
-            None,
-            data.languages,
-        ):
+        has_our_languages = checkpoint.languages(data.path) in (None, data.languages)
+        if has_our_languages and not checkpoint.record.symbols:
             check_on_validation_pairs(path, checkpoint.build(data.stock_task()), data)
         del checkpoint
     if is_ours:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from fairseq import utils
 from fairseq.data import encoders
 from fairseq.tasks.translation import TranslationTask
 
+from zp_dc_fairseq.decoding.fairseq_engine import MarkedSearch
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host import checkpoints
@@ -22,6 +24,7 @@ from zp_dc_fairseq.host.data_folder import CHECK_SPLIT, NO_VALIDATION, DataFolde
 from zp_dc_fairseq.host.datasets import EveryLine, Part
 from zp_dc_fairseq.host.ensemble import Ensemble
 from zp_dc_fairseq.host.foreign import check_on_validation_pairs
+from zp_dc_fairseq.host.language_tokens import PLAIN, LanguageTokens, check_no_token_flags
 from zp_dc_fairseq.host.record import Record
 from zp_dc_fairseq.host.subword_flags import FairseqBpe
 from zp_dc_fairseq.host.types import (
@@ -54,7 +57,7 @@ class PluginTask(TranslationTask):
         super().__init__(cfg, src_dict, tgt_dict)
         data = DataFolder.of_task(self)
         self.setup = read_setup(cfg, self.NAME, self.PREFIX, self.SETTINGS, data)
-        self._typed = TypedLines()
+        self._typed, self._has_model = TypedLines(), False
         self._postponed: dict[str, bool] | None = None
         """The validation splits that wait for `start_training`, each with its `combine`."""
 
@@ -78,18 +81,33 @@ class PluginTask(TranslationTask):
 
     def load_state_dict(self, state_dict: FairseqState) -> None:
         """fairseq calls it for each checkpoint, before it builds that one's model."""
-        self.setup = self.setup.with_checkpoint(Record.unpack(state_dict))
+        record = Record.unpack(state_dict)
+        if record.marks:
+            self._take_tokens(
+                LanguageTokens("The checkpoint", Namespace(), record, self.setup.host)
+            )
+        self.setup = self.setup.with_checkpoint(record)
 
     def build_model(self, cfg: FairseqConfig, from_checkpoint: bool = False) -> FairseqModel:
-        data = self.setup.data
+        host = self.setup.host
         if from_checkpoint:
             checkpoints.check_kind("The checkpoint", cfg)
             record = self.setup.records[-1] if self.setup.records else Record()
+            name = (self.cfg.loaded_checkpoints or "The checkpoint").split(os.pathsep)[0]
+            self._take_tokens(LanguageTokens.of(name, [cfg], record, host))
             saved = [getattr(cfg, name, None) for name in ("source_lang", "target_lang")]
-            checkpoints.check_direction("The checkpoint", record.languages or saved, data)
+            checkpoints.check_direction(
+                "The checkpoint", record.languages or saved, self.setup.data
+            )
+        elif path := self.starting_point():
+            self._take_tokens(checkpoints.read_checkpoint(path).language_tokens(host))
+        else:
+            check_no_token_flags(host, "Only a model to start from can bring language tokens")
+        data = self.setup.data
         self.prepare_dictionaries(from_checkpoint)
         # Not the stock task's own: it would build our generator for --eval-bleu.
         model = super(TranslationTask, self).build_model(cfg, from_checkpoint)
+        self._has_model = True
         if not from_checkpoint:
             self._fit_positions(model)
             self.prepare_for_training(model)
@@ -105,6 +123,24 @@ class PluginTask(TranslationTask):
             self._prepare_eval_bleu(model)
         return model
 
+    def starting_point(self) -> str | None:
+        """The checkpoint that fairseq-train is going to load, if any."""
+        cfg = self.cfg
+        paths = [cfg.restored_checkpoint]
+        if cfg.restored_checkpoint == "checkpoint_last.pt":
+            paths = [os.path.join(cfg.checkpoint_folder, paths[0]), cfg.first_checkpoint]
+        return next((path for path in paths if path and os.path.isfile(path)), None)
+
+    def _take_tokens(self, tokens: LanguageTokens | None) -> None:
+        """fairseq set the task up before it read a checkpoint, so with the data's dictionaries."""
+        known = self.setup.data
+        data = DataFolder.open(known.path, *known.languages, tokens) if tokens else None
+        if self._has_model:
+            known.check_marks(data.marks if data else PLAIN, "The ensemble's checkpoint")
+        elif data:
+            data.fill(self)
+            self.setup = replace(self.setup, data=data)
+
     def prepare_dictionaries(self, from_checkpoint: bool) -> None:
         """The settings are final, and no model is built yet."""
 
@@ -115,7 +151,8 @@ class PluginTask(TranslationTask):
         self, checkpoint: checkpoints.Checkpoint, model: FairseqModel, resumes: bool
     ) -> None:
         """Refuse to train on from weights that `model` would misread."""
-        checkpoints.check_kind(checkpoint.path, checkpoint.config.model, checkpoint.config.task)
+        config = checkpoint.config
+        checkpoints.check_kind(checkpoint.path, config.model, config.task, translates=False)
         if checkpoint.needs_its_task and checkpoint.record.task != self.NAME:
             return  # its mark refuses it
         task = self.setup.data.stock_task()
@@ -130,8 +167,8 @@ class PluginTask(TranslationTask):
 
     def _fit_positions(self, model: FairseqModel) -> None:
         """A Hydra config may give the model fewer positions than the task."""
-        positions = Ensemble([model], self).max_source + 1
-        if positions <= self.setup.max_source:
+        positions = Ensemble([model], self).positions(0)
+        if positions - self.setup.data.marks.in_source < self.setup.max_source:
             host = replace(self.setup.host, max_source_positions=positions)
             self.setup = replace(self.setup, host=host)
 
@@ -241,12 +278,15 @@ class PluginTask(TranslationTask):
         self, models: Sequence[FairseqModel], args: FairseqConfig, **kwargs: FairseqArgument
     ) -> FairseqGenerator:
         if getattr(args, "score_reference", False):
-            return super().build_generator(models, args, **kwargs)
+            scorer = super().build_generator(models, args, **kwargs)
+            scorer.symbols_to_strip_from_output |= set(self.setup.data.marks.target([]))
+            return scorer
         search = Search.from_fairseq(args, **kwargs)
         self.check_search(search)
         for model in models:
             model.eval()  # as fairseq's generator does
-        return Generator(Pipeline(self.setup, Ensemble(models, self)), search, self._typed)
+        ensemble = Ensemble(models, self, self.setup.data.marks)
+        return Generator(Pipeline(self.setup, ensemble), search, self._typed)
 
     def check_search(self, search: Search) -> None:
         """Refuse the flags that this task cannot serve."""
@@ -258,13 +298,18 @@ class PluginTask(TranslationTask):
             Namespace(tokenizer=self.cfg.eval_bleu_detok, **detokeniser)
         )
         search = Namespace(**json.loads(self.cfg.eval_bleu_args))
-        self.sequence_generator = super().build_generator([model], search)
+        self.sequence_generator = MarkedSearch(self, [model], self.setup.data.marks, search)
 
     def _inference_with_bleu(
         self, generator: FairseqGenerator, sample: FairseqSample, model: FairseqModel
     ) -> FairseqArgument:
         """On text, not pieces. A user's own way to get text holds, unless the text is Japanese."""
-        codec, cfg = self.setup.codec, self.cfg
+        codec, cfg, marks = self.setup.codec, self.cfg, self.setup.data.marks
+        if marks != PLAIN:
+            targets = [
+                marks.text(row[row != codec.target.pad].tolist()[:-1]) for row in sample["target"]
+            ]
+            sample = {**sample, "target": Ensemble([model], self).padded(targets)}
         own_way = cfg.eval_bleu_remove_bpe or cfg.eval_bleu_detok != "space"
         if cfg.eval_tokenized_bleu or (own_way and not codec.japanese_target):
             return super()._inference_with_bleu(generator, sample, model)

@@ -10,6 +10,7 @@ from fairseq.tasks import register_task
 from zp_dc_fairseq.decoding.settings import EngineSettings
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import Pairs, Part, ids_of, joined, stop_workers
+from zp_dc_fairseq.host.language_tokens import PLAIN
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqDataset, FairseqIterator, FairseqModel
 from zp_dc_fairseq.host.vocabulary import Ids
 from zp_dc_fairseq.settings import declared
@@ -46,7 +47,8 @@ class ZeroPronounTask(PluginTask):
         setup.codec.check()
         dropper = Dropper.of(settings)
         layout, cache = setup.context_layout, setup.runtime.cache
-        pairs = AugmentedPairs(stock, parts, layout, dropper, settings, self.cfg.seed, cache)
+        seed, marks = self.cfg.seed, setup.data.marks
+        pairs = AugmentedPairs(stock, parts, layout, dropper, settings, seed, cache, marks)
         if settings.probability and not names_another_language(setup.data.languages[1]):
 
             def pair_at(row: int) -> tuple[Ids, Ids]:
@@ -60,11 +62,12 @@ class ZeroPronounTask(PluginTask):
             raise UserError(
                 "--zp-resolver is for translating. To score with it, use contrastive_zp --resolver."
             )
+        marks = self.setup.data.marks
         if not self.setup.context:
-            return stock
+            return stock if marks == PLAIN else Pairs(stock, stock.src, stock.tgt, marks)
         layout = self.setup.context_layout
         sources = [in_context(part, layout)[0] for part in parts for _ in range(part.repeats)]
-        return Pairs(stock, joined(sources), stock.tgt)
+        return Pairs(stock, joined(sources), stock.tgt, marks)
 
     def decoding_set(self, stock: FairseqDataset, part: Part) -> FairseqDataset:
         # A 2to1 model cannot do without documents; a resolver reads them if there are any.

@@ -20,6 +20,7 @@ from zp_dc_fairseq.text.corpora.workbook import read_workbook
 from zp_dc_fairseq.text.lines import name_of, reading
 
 __all__ = ["Pair", "check_columns", "corpus_files", "one_line", "read_corpora", "read_corpus"]
+from zp_dc_fairseq.text.script import primary_code
 
 logger = logging.getLogger(__name__)
 
@@ -118,7 +119,9 @@ def _columns_for(path: str | Path, columns: Sequence[str]) -> tuple[str, ...]:
 def _read(path: str | Path, wanted: Wanted, encoding: str) -> Iterator[Pair]:
     if str(path) != "-":
         source, target = (find_member(path, code) for code in wanted.languages)
-        if source and target:
+        if not (source or target):  # mBART's ja_XX is the user's ja
+            source, target = (find_member(path, primary_code(x)) for x in wanted.languages)
+        if source and target and source != target:
             yield from read_file_pair(path, (source, target), wanted, encoding)
             return
         check_not_one_side(path, wanted.languages)

@@ -14,7 +14,7 @@ from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import Checkpoint, read_checkpoint, split_paths
 from zp_dc_fairseq.host.codec import tokenizer_flags
-from zp_dc_fairseq.host.data_folder import DataFolder
+from zp_dc_fairseq.host.data_folder import DataFolder, refuse_ctranslate2
 from zp_dc_fairseq.host.loading import load_ensemble
 from zp_dc_fairseq.host.settings import HostSettings
 from zp_dc_fairseq.settings import Spelling, Values, as_flag, declared, resolve
@@ -49,6 +49,7 @@ def read_system(data: str, path: str | None, given: Values, spelling: Spelling =
     checkpoint is a UserError.
     """
     folder = Path(data.split(":")[0])
+    refuse_ctranslate2(folder)
     manifest = Manifest(split_paths(path), {}) if path else read_manifest(folder)
     paths = manifest.models if path else [str(folder / name) for name in manifest.models]
     host = host_settings(given, spelling)
@@ -82,9 +83,10 @@ def make_setup(
     """With the checkpoint's languages, unless `host` names them or the folder has others."""
     source, target = host.source_lang, host.target_lang
     trained = checkpoint.languages(folder) if checkpoint else None
-    if trained and all((folder / f"dict.{language}.txt").is_file() for language in trained):
+    tokens = checkpoint.language_tokens(host) if checkpoint else None
+    if trained and (tokens or all((folder / f"dict.{x}.txt").is_file() for x in trained)):
         source, target = source or trained[0], target or trained[1]
-    data = DataFolder.open(folder, source, target)
+    data = DataFolder.open(folder, source, target, tokens)
     tokenizer = tokenizer_flags(host.tokenizer, data.languages) if host.tokenizer else None
     if checkpoint:
         left_pad = getattr(checkpoint.config.task, "left_pad_source", True)

@@ -62,6 +62,8 @@ def _search(path: Path, written: JsonValue) -> Values:
     """Only its settings: a folder from elsewhere must not be able to pass --user-dir."""
     search: dict[str, Value] = {}
     for key, one in _SETTINGS.items():
+        if key == "unkpen" and key not in written:  # earlier releases had none
+            continue
         value = search[one.field] = _entry(path, written, key)
         if value is not None:
             one.check(value, f'{path}: "{key}"')

@@ -118,7 +118,8 @@ class Pipeline:
         if fitting:
             means = decoder.score([sources[i] for i in fitting], [targets[i] for i in fitting])
             for i, own in zip(fitting, means):
-                totals[i] = [mean * (len(ids) + 1) for mean, ids in zip(own, targets[i])]
+                lengths = (len(ids) + decoder.ensemble.marks.in_target for ids in targets[i])
+                totals[i] = [mean * length for mean, length in zip(own, lengths)]
         return totals
 
     def _split(self, request: Request, splitter: Splitter) -> SplitLine:

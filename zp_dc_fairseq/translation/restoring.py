@@ -118,7 +118,7 @@ class Restorer:
         """A plain search has scored its own hypotheses. The others are scored now."""
         known = {
             i: [
-                one.hypothesis.score * (len(one.hypothesis.ids) + 1) ** lenpen
+                one.hypothesis.score * one.hypothesis.length**lenpen
                 for one in plain[i].hypotheses
                 if one.route == "model"
             ]
@@ -131,7 +131,7 @@ class Restorer:
             known[i] += own
         return {
             i: [
-                Candidate(self._subject(plain[i].request, one), score, len(one.hypothesis.ids) + 1)
+                Candidate(self._subject(plain[i].request, one), score, one.hypothesis.length)
                 for one, score in zip(rivals[i], known[i])
             ]
             for i in rivals

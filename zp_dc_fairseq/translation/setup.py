@@ -218,10 +218,10 @@ class Setup:
     @property
     def max_source(self) -> int:
         """The most source tokens that the flags and the record allow. A model may take fewer."""
-        positions = self.host.max_source_positions
+        positions, marks = self.host.max_source_positions, self.data.marks.in_source
         if not self.records:
-            return (positions or _FAIRSEQ_POSITIONS) - 1
-        limits = [positions and positions - 1, self.record.max_source]
+            return (positions or _FAIRSEQ_POSITIONS) - marks
+        limits = [positions and positions - marks, self.record.max_source]
         return min(filter(None, limits), default=1 << 30)
 
     def make_record(self) -> Record:
@@ -235,6 +235,7 @@ class Setup:
             self.data.symbols,
             [model.state() for model in self.codec.subwords],
             self.codec.tokenizer_flags,
+            marks=self.data.marks.to_record(),
         )
         parser_model = self.clauses.parser_model if self.divides else None
         if parser_model and Path(parser_model).exists():  # not a package's name

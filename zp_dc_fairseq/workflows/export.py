@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import shutil
+from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 from typing import Sequence
@@ -57,12 +58,13 @@ def export(
         if setup.has_model2:
             model1 = setup.drafter.model1
             model1.decoder.engine(Search())
-            stock = Record(languages=record.languages, symbols=record.symbols)
+            stock = Record(languages=record.languages, symbols=record.symbols, marks=record.marks)
             checkpoints = [read_checkpoint(file) for file in model1.paths]
             names = _write_models(checkpoints, folder, "model1", config, stock, "translation")
             record = replace(record, model1=names)
         # A sentence-level model is a stock one, and says so: it then loads without the plugin.
-        task = setup.task if setup.divides or setup.needs_its_task else "translation"
+        is_stock = not (setup.divides or setup.needs_its_task or record.marks)
+        task = "translation" if is_stock else setup.task
         names = _write_models(system.checkpoints, folder, "model", config, record, task)
         write_manifest(folder, names, system.search)
 
@@ -110,12 +112,14 @@ def _write_models(
     names = [f"{stem}.{n}.pt" if n > 1 else f"{stem}.pt" for n in range(1, len(checkpoints) + 1)]
     for checkpoint, name in zip(checkpoints, names):
         saved, history = checkpoint.config, checkpoint.state["optimizer_history"][-1]
+        model = _without_paths(plain_config(saved.model))
+        is_bart = "bart" in str(model.get("arch"))  # which reads flags that only a Namespace keeps
         slim = {
             "args": None,
             "cfg": {
                 **config,
                 "task": {**config["task"], "_name": task},
-                "model": _without_paths(plain_config(saved.model)),
+                "model": Namespace(**model) if is_bart else model,
                 "criterion": _without_paths(plain_config(saved.criterion)),
             },
             "model": checkpoint.weights,

@@ -15,6 +15,7 @@ from zp_dc_fairseq.clauses.merging.base import BaseMerge, Merged
 from zp_dc_fairseq.clauses.model1 import draft_limit
 from zp_dc_fairseq.decoding.decoder import Decoder
 from zp_dc_fairseq.decoding.engine import Guide, Hypothesis, Source
+from zp_dc_fairseq.decoding.pieces import mean_score
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.vocabulary import Ids
@@ -75,7 +76,8 @@ class Merge(BaseMerge):
 
     def _draft(self, segments: Sequence[Ids], search: Search) -> list[Hypothesis]:
         """With the user's length penalty, since the drafts set the translation's length."""
-        search = Search(self.drafter.settings.beam, search.lenpen, default_limit=draft_limit)
+        beam = self.drafter.settings.beam
+        search = Search(beam, search.lenpen, unkpen=search.unkpen, default_limit=draft_limit)
         drafts: dict[int, Hypothesis] = {}
         # A segment that repeats itself, as a list does, needs a draft that may.
         for repeats, size in ((False, NO_REPEAT), (True, _LOOSE_NO_REPEAT)):
@@ -94,7 +96,7 @@ def _is_guided(source: Source, division: Division) -> bool:
 def _guide(drafts: Sequence[Hypothesis]) -> Guide:
     """The rewards for a sentence with these drafts, whose scores are means over their tokens."""
     length = sum(len(draft.ids) for draft in drafts)
-    cost = -sum(draft.score * (len(draft.ids) + 1) for draft in drafts) / (length + len(drafts))
+    cost = -mean_score(drafts)
     ids = [draft.ids for draft in drafts]
     return Guide(ids, _DRAFT_REWARD * cost, _RUN_BONUS, length, _LENGTH_REWARD * cost)
 
@@ -114,4 +116,4 @@ def _repeats(ids: Ids) -> bool:
 
 
 def _with_mean_score(draft: Hypothesis, lenpen: float) -> Hypothesis:
-    return replace(draft, score=draft.score * (len(draft.ids) + 1) ** (lenpen - 1))
+    return replace(draft, score=draft.score * draft.length ** (lenpen - 1))

@@ -30,19 +30,21 @@ class BeamSearch:
         sources: Sequence[Source],
         search: Search,
     ) -> None:
-        self._search, self._pad, self._eos = search, ensemble.pad, ensemble.eos
+        self._search, self._marks = search, ensemble.marks
+        self._pad, self._eos = ensemble.pad, ensemble.marks.end
+        self._unk = ensemble.task.target_dictionary.unk()
         self._vocabulary_size = transformers[0].vocabulary_size
         self._beam = beam = min(search.beam, self._vocabulary_size - 1)
-        most = ensemble.max_target
-        self._limits = [min(search.limit(len(source.ids)), most) for source in sources]
-        tokens = ensemble.padded([[*source.ids, self._eos] for source in sources])
+        rows, most = [self._marks.source(x.ids) for x in sources], ensemble.positions(1) - 1
+        self._limits = [min(search.limit(len(row) - 1), most) for row in rows]
+        tokens = ensemble.padded(rows)
         self._state = DecoderState(transformers, tokens, beam, max(self._limits) + 1)
         self._sentences = list(range(len(sources)))
         """Which sentence each row holds."""
         self._unfinished = set(self._sentences)
         self._finished: list[list[tuple[float, Hypothesis]]] = [[] for _ in sources]
         """Each with what it is ranked by."""
-        self._tokens = tokens.new_full((len(sources), beam, 1), self._eos)
+        self._tokens = tokens.new_full((len(sources), beam, 1), self._marks.start)
         self._sums = torch.zeros(len(sources), beam, 1, device=tokens.device)
         """Each hypothesis's log probability after each of its tokens."""
         self._scores = self._sums[:, :, 0].clone()
@@ -51,6 +53,8 @@ class BeamSearch:
         self._rewards = None
         if any(source.guide for source in sources):
             guides = [source.guide or Guide() for source in sources]
+            # Each mark but the last earns what any token does.
+            guides = [x._replace(length=x.length + self._marks.in_target - 1) for x in guides]
             self._rewards = Rewards(guides, beam, self._pad, self._eos, tokens.device)
 
     def run(self, stragglers: int) -> list[list[Hypothesis] | None]:
@@ -99,6 +103,10 @@ class BeamSearch:
     def _forbid(self, log_probs: torch.Tensor, step: int) -> None:
         log_probs[:, :, self._pad] = -math.inf
         log_probs[:, :, self._vocabulary_size :] = -math.inf
+        if self._search.unkpen:
+            log_probs[:, :, self._unk] -= self._search.unkpen
+        if step == 0 and (forced := self._marks.forced) is not None:
+            log_probs[:, :, :forced] = log_probs[:, :, forced + 1 :] = -math.inf
         size = self._search.no_repeat_ngram_size
         if self._rewards and size:
             repeatable = self._rewards.repeatable()
@@ -137,7 +145,8 @@ class BeamSearch:
                     score = log_prob / (step + 1) ** self._search.lenpen
                     # Divided by the length, rewards would favour short outputs.
                     rank = total if self._rewards else score
-                    self._finished[sentence].append((rank, Hypothesis(ids, score, token_scores)))
+                    hypothesis = Hypothesis(self._marks.text(ids), score, token_scores)
+                    self._finished[sentence].append((rank, hypothesis))
                     if len(self._finished[sentence]) == self._beam:
                         self._unfinished.remove(sentence)
         self._unfinished = {i for i in self._unfinished if self._limits[i] > step}
@@ -163,12 +172,20 @@ def _best_continuations(
     sentences, beam, size = log_probs.shape
     per_parent = size // BLOCK
     maxima = log_probs.view(sentences, beam, per_parent, BLOCK).amax(dim=3) + scores[:, :, None]
-    blocks = maxima.flatten(1).topk(min(count, beam * per_parent), sorted=False).indices
+    blocks = (
+        _without_nan(maxima).flatten(1).topk(min(count, beam * per_parent), sorted=False).indices
+    )
     parents = torch.div(blocks, per_parent, rounding_mode="floor")
     candidates = log_probs.view(sentences, -1, BLOCK).gather(
         1, blocks[:, :, None].expand(-1, -1, BLOCK)
     )
-    best, places = (candidates + scores.gather(1, parents)[:, :, None]).flatten(1).topk(count)
+    candidates += scores.gather(1, parents)[:, :, None]
+    best, places = _without_nan(candidates).flatten(1).topk(count)
     chosen = torch.div(places, BLOCK, rounding_mode="floor")
     tokens = blocks.gather(1, chosen) % per_parent * BLOCK + places % BLOCK
     return best, parents.gather(1, chosen), tokens
+
+
+def _without_nan(scores: torch.Tensor) -> torch.Tensor:
+    """As in fairseq, a hypothesis that overflows in half precision is dropped."""
+    return scores.nan_to_num_(nan=-math.inf, neginf=-math.inf)

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from typing import Sequence
+from dataclasses import replace
+from typing import Iterator, Sequence
 
 import torch
 
@@ -14,6 +16,8 @@ from zp_dc_fairseq.decoding.lean.linear import has_int8_kernel
 from zp_dc_fairseq.decoding.lean.transformer import Transformer, as_mask, mean_probability
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.host.ensemble import Ensemble
+from zp_dc_fairseq.host.language_tokens import EOS
+from zp_dc_fairseq.host.types import FairseqModel
 from zp_dc_fairseq.host.vocabulary import Ids
 
 # The scores of more hypotheses than this outgrow a CPU's cache, and it runs slower.
@@ -27,10 +31,7 @@ class LeanEngine:
         if int8 and not has_int8_kernel(ensemble.device):
             raise Unsupported("run in int8 on this device")
         self._ensemble, self._max_tokens = ensemble, max_tokens
-        self._transformers = [Transformer(model, int8=False) for model in ensemble.models]
-        self._check_against_fairseq()
-        if int8:
-            self._transformers = [Transformer(model, int8=True) for model in ensemble.models]
+        self._transformers = [self._checked(model, int8) for model in ensemble.models]
 
     def decode(self, sources: Sequence[Source], search: Search) -> list[list[Hypothesis]]:
         # A sentence that loops would go on alone, at a whole batch's overhead for each step. In a
@@ -63,44 +64,61 @@ class LeanEngine:
         self, sources: Sequence[Ids], targets: torch.Tensor, previous: torch.Tensor
     ) -> torch.Tensor:
         """The log probability of each of `targets`: source, candidate, position."""
-        return mean_probability(
-            [self._token_scores(one, sources, targets, previous) for one in self._transformers]
-        )
-
-    @torch.inference_mode()
-    def _token_scores(
-        self,
-        transformer: Transformer,
-        sources: Sequence[Ids],
-        targets: torch.Tensor,
-        previous: torch.Tensor,
-    ) -> torch.Tensor:
-        ensemble, (_, candidates, length) = self._ensemble, targets.shape
-        memory = transformer.encode(ensemble.padded([[*ids, ensemble.eos] for ids in sources]))
-        earlier = torch.ones(length, length, device=targets.device).tril()
-        mask = as_mask(torch.block_diag(*[earlier] * candidates).bool(), transformer.dtype)
-        positions = transformer.positions(length, targets.device).repeat(candidates, 1)
-        states = transformer.decode(
-            previous.flatten(1), positions, memory, mask, lambda _, new: new
-        )
-        real = targets != ensemble.pad
-        chunks = zip(
-            states[real.flatten(1)].split(_CPU_HYPOTHESES), targets[real].split(_CPU_HYPOTHESES)
-        )
-        scores = [transformer.log_probs(rows).gather(1, ids[:, None]) for rows, ids in chunks]
-        return torch.zeros(targets.shape, device=targets.device).masked_scatter(
-            real, torch.cat(scores)
-        )
-
-    def _check_against_fairseq(self) -> None:
-        """An option that we overlook shows as other scores for the same pair."""
         ensemble = self._ensemble
-        probe = [ensemble.eos + 1, ensemble.eos + 2, ensemble.eos + 1]
-        targets = ensemble.padded([[*probe, ensemble.eos]])[None]
-        for model, transformer in zip(ensemble.models, self._transformers):
-            log_probs = Ensemble([model], ensemble.task).log_probs([probe], [probe])
-            expected = log_probs.gather(2, targets.transpose(1, 2)).flatten()
-            ours = self._token_scores(transformer, [probe], targets, targets.roll(1, dims=2))
-            tolerance = 1e-3 if transformer.dtype == torch.float32 else 0.1
-            if not torch.allclose(ours.flatten(), expected, rtol=0, atol=tolerance):
+        return mean_probability(
+            [_token_scores(x, ensemble, sources, targets, previous) for x in self._transformers]
+        )
+
+    def _checked(self, model: FairseqModel, int8: bool) -> Transformer:
+        """An option that we overlook shows as other scores for the same pair."""
+        alone, probe = replace(self._ensemble, models=[model]), [EOS + 1, EOS + 2, EOS + 1]
+        is_final = not int8 and next(model.parameters()).dtype == torch.float32
+        is_final = is_final and alone.device.type == "cpu"
+        with _in_true_float32(model):
+            transformer = Transformer(model, int8=False)
+            targets = alone.padded([alone.marks.target(probe)])[None]
+            previous = alone.padded([alone.marks.previous(probe)])[None]
+            expected = alone.log_probs([probe], [probe]).gather(2, targets.transpose(1, 2))
+            ours = _token_scores(transformer, alone, [probe], targets, previous)
+            if not torch.allclose(ours.flatten(), expected.flatten(), rtol=0, atol=1e-3):
                 raise Unsupported("reproduce this Transformer's scores")
+        return transformer if is_final else Transformer(model, int8)
+
+
+@torch.inference_mode()
+def _token_scores(
+    transformer: Transformer,
+    ensemble: Ensemble,
+    sources: Sequence[Ids],
+    targets: torch.Tensor,
+    previous: torch.Tensor,
+) -> torch.Tensor:
+    _, candidates, length = targets.shape
+    memory = transformer.encode(ensemble.padded(list(map(ensemble.marks.source, sources))))
+    earlier = torch.ones(length, length, device=targets.device).tril()
+    mask = as_mask(torch.block_diag(*[earlier] * candidates).bool(), transformer.dtype)
+    positions = transformer.positions(length, targets.device).repeat(candidates, 1)
+    states = transformer.decode(previous.flatten(1), positions, memory, mask, lambda _, new: new)
+    real = targets != ensemble.pad
+    chunks = zip(
+        states[real.flatten(1)].split(_CPU_HYPOTHESES), targets[real].split(_CPU_HYPOTHESES)
+    )
+    scores = [transformer.log_probs(rows).gather(1, ids[:, None]) for rows, ids in chunks]
+    return torch.zeros(targets.shape, device=targets.device).masked_scatter(real, torch.cat(scores))
+
+
+@contextlib.contextmanager
+def _in_true_float32(model: FairseqModel) -> Iterator[None]:
+    """The rounding of TF32 or of half precision would hide a fault, or pass for one.
+
+    On the CPU, since the environment can force TF32 on a GPU. Casting there and back loses nothing.
+    """
+    weight, precision = next(model.parameters()), torch.get_float32_matmul_precision()
+    device, dtype = weight.device, weight.dtype
+    torch.set_float32_matmul_precision("highest")
+    model.to("cpu", torch.float32)
+    try:
+        yield
+    finally:
+        model.to(device, dtype)
+        torch.set_float32_matmul_precision(precision)

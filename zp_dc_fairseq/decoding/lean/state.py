@@ -73,5 +73,6 @@ class DecoderState:
 
     def _store(self, layers: list[torch.Tensor], number: int, new: torch.Tensor) -> torch.Tensor:
         used = self._mask.size(2)
-        layers[number][:, used - self._beam : used] = new
+        # No mask could hide one hypothesis's NaN from the others.
+        torch.nan_to_num(new, 0, 0, 0, out=layers[number][:, used - self._beam : used])
         return layers[number][:, :used]

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import logging
+import os
 import re
 import subprocess
 import time
+from pathlib import Path
 from typing import Iterator, Protocol, Sequence
 
 import torch
@@ -62,13 +64,17 @@ class Runner:
         threads = max(1, torch.get_num_threads() // sum(slots for _, slots in queues))
         errors: list[UserError] = []
         running: list[tuple[Run, subprocess.Popen[bytes]]] = []
+        gpus: dict[Path, str | None] = {}
         with contextlib.ExitStack() as stack:
             waiting = [queue.copy() for queue, _ in queues]
             while running or any(waiting):
                 for (queue, slots), left in zip(queues, waiting):
                     while left and sum(run in queue for run, _ in running) < slots:
                         run = left.pop(0)
-                        running.append((run, stack.enter_context(_started(run, threads))))
+                        gpu = gpus[run.folder] = self._gpu(
+                            run, [gpus[x.folder] for x, _ in running]
+                        )
+                        running.append((run, stack.enter_context(_started(run, threads, gpu))))
                 time.sleep(0.05)
                 for run, ended in [pair for pair in running if pair[1].poll() is not None]:
                     running.remove((run, ended))
@@ -85,6 +91,17 @@ class Runner:
                     self._report_running([run for run, _ in running])
         if errors:
             raise errors[0]
+
+    def _gpu(self, run: Run, in_use: Sequence[str | None]) -> str | None:
+        """Its `CUDA_VISIBLE_DEVICES`: the least busy GPU, or None for all if it is the only job."""
+        if not run.uses_gpu:
+            return ""
+        if not self._on_gpu or self._jobs == 1:
+            return None
+        count, visible = torch.cuda.device_count(), os.environ.get("CUDA_VISIBLE_DEVICES")
+        return min(
+            visible.split(",")[:count] if visible else map(str, range(count)), key=in_use.count
+        )
 
     def _queues(self, runs: Sequence[Run]) -> list[tuple[list[Run], int]]:
         """Each has its runs, the longest first, and how many of them go at once."""
@@ -125,9 +142,11 @@ class Runner:
             logger.info("running: %s%s", run.title, f", at update {updates[-1]}" if updates else "")
 
 
-def _started(run: Run, threads: int) -> contextlib.AbstractContextManager[subprocess.Popen[bytes]]:
+def _started(
+    run: Run, threads: int, gpu: str | None
+) -> contextlib.AbstractContextManager[subprocess.Popen[bytes]]:
     environment = {"OMP_NUM_THREADS": str(threads)}
-    if not run.uses_gpu:
-        environment["CUDA_VISIBLE_DEVICES"] = ""
+    if gpu is not None:
+        environment["CUDA_VISIBLE_DEVICES"] = gpu
     run.note_start()
     return started(run.command, run.log, run.output, None, **environment)

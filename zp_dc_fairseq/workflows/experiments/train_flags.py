@@ -86,5 +86,8 @@ def as_zp_dc_flags(settings: Mapping[str, Value]) -> list[str]:
     words = []
     for name, value in settings.items():
         flag = "--" + name.replace("_", "-")
-        words += [flag] if value is True else [flag, str(value)]
+        if isinstance(value, list):
+            words += [f"{flag.rstrip('s')}={item}" for item in value]
+        else:
+            words += [flag] if value is True else [flag, str(value)]
     return words

@@ -11,6 +11,7 @@ import numpy as np
 
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.datasets import Pairs, Part, Rows, joined
+from zp_dc_fairseq.host.language_tokens import PLAIN, Marks
 from zp_dc_fairseq.host.types import FairseqDataset
 from zp_dc_fairseq.host.vocabulary import Vocabulary
 from zp_dc_fairseq.text.script import japanese_share
@@ -41,6 +42,7 @@ class AugmentedPairs(Pairs):
         settings: Settings,
         seed: int,
         cache: Path,
+        marks: Marks = PLAIN,
     ) -> None:
         # With --zp-drop-prob 0, a control or context alone, nothing need be droppable.
         if settings.probability:
@@ -60,7 +62,8 @@ class AugmentedPairs(Pairs):
                 origins.append(copy.origins + self._originals)
                 self._originals += len(part)
         plain_targets = [part.target for part in parts for _ in range(part.repeats)]
-        super().__init__(stock, joined(originals + dropped), joined(plain_targets + targets))
+        sources = joined(originals + dropped)
+        super().__init__(stock, sources, joined(plain_targets + targets), marks)
         self._origins, self._probability = np.concatenate(origins), settings.probability
         self._mode, self._seed, self._epoch = settings.mode, seed, 1
 

@@ -12,6 +12,7 @@ from typing import Any, ContextManager, Iterator, NamedTuple, Sequence
 
 import torch
 
+from zp_dc_fairseq.decoding.runtime import without_cudnn_attention
 from zp_dc_fairseq.errors import UserError, require
 from zp_dc_fairseq.text.script import join_words
 from zp_dc_fairseq.zero_pronoun.resolver.settings import CLASSES, MANIFEST, Training
@@ -161,7 +162,7 @@ class Network(torch.nn.Module):
         lengths = torch.tensor([[len(x.ids), x.sentence_length] for x in batch], device=device)
         places = torch.arange(ids.size(1), device=device)
         is_text, is_sentence = places < lengths[:, :1], places < lengths[:, 1:]
-        with _fastest_precision(device):
+        with _fastest_precision(device), without_cudnn_attention():
             output = self.encoder(input_ids=ids.to(device), attention_mask=is_text.long())
         states = output.last_hidden_state.float()
         blank = states[:, max(len(self._start) - 1, 0)]
@@ -208,6 +209,8 @@ def has_bfloat16(device: torch.device) -> bool:
     if device.type == "cuda":
         return bool(torch.cuda.get_device_capability(device) >= (8, 0))
     if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+        return False
+    if not torch.ops.mkldnn._is_mkldnn_bf16_supported():  # as under ONEDNN_MAX_CPU_ISA=AVX2
         return False
     try:
         return "avx512_bf16" in Path("/proc/cpuinfo").read_text(encoding="utf-8")

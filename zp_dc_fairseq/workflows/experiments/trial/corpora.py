@@ -13,11 +13,13 @@ from zp_dc_fairseq.evaluation.subword_marks import join_subwords
 from zp_dc_fairseq.host.codec import TARGET, Codec
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.storage.cache import digest
+from zp_dc_fairseq.text.corpora.pairs import one_line
 from zp_dc_fairseq.text.corpora.shifts import check_in_line
 from zp_dc_fairseq.text.corpus import Pair, check_columns, read_corpus
 from zp_dc_fairseq.text.lines import MAX_LINE_CHARS, chunks, name_of, to_json_line
 from zp_dc_fairseq.text.script import japanese_share
 from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.zero_pronoun.resolver.speakers import speaker_key
 
 logger = logging.getLogger(__name__)
 
@@ -56,12 +58,20 @@ class Split:
     def has_context(self) -> bool:
         return self._documents()[-1] < len(self)
 
+    @functools.cached_property
+    def speakers(self) -> set[str]:
+        """By `speaker_key`."""
+        return {speaker_key(pair.speaker) for pair in self.pairs if pair.speaker}
+
     def file(self, kind: str) -> Path:
         return self.folder / f"{self.name}-{self.key}.{kind}"
 
     def write_sides(self) -> None:
         """For `zp-dc translate` and `evaluate`."""
         _write(self.file("source"), self.sources)
+        if self.speakers:
+            turns = (f"{one_line(pair.speaker or '')}\t{pair.source}" for pair in self.pairs)
+            _write(self.file("turns"), turns)
         _write(self.file("reference"), self.references)
         _write(self.file("docids"), map(str, self._documents()))
 

@@ -23,6 +23,7 @@ from zp_dc_fairseq.workflows.experiments.trial.methods import (
     systems_of,
 )
 from zp_dc_fairseq.workflows.experiments.trial.plan import Choice, Plan
+from zp_dc_fairseq.zero_pronoun.resolver.speakers import split_speaker
 
 
 class Experiment:
@@ -164,6 +165,8 @@ class Experiment:
         if run.folder in self._texts:
             return self._texts[run.folder]
         output = list(read_lines(run.output))
+        if "--speakers" in run.command:
+            output = [split_speaker(line)[1] for line in output]
         if len(output) != len(split):
             raise UserError(
                 f"{run.output} has {len(output)} lines for {len(split)} sources. "

@@ -15,6 +15,7 @@ from zp_dc_fairseq.clauses.merging import guided
 from zp_dc_fairseq.decoding.settings import EngineSettings
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.hooks import PACKAGE_FOLDER
+from zp_dc_fairseq.host.language_tokens import PLAIN
 from zp_dc_fairseq.host.training_flags import TrainingFlags, has_flag, parse_training_flags
 from zp_dc_fairseq.settings import as_task_flag, declared, resolve
 from zp_dc_fairseq.translation.loading import System
@@ -54,6 +55,8 @@ class FineTuning:
         if rate:
             self.rates = [_checked_rate(rate)]
         self.first_seed = self._flags.seed
+        self.precision = ["--fp16"] if self._flags.fp16 and not self._setup.host.cpu else []
+        """The checkpoint's. It has no effect without a GPU."""
         self.data = TrainingData(self._setup, corpora, self._flags.batch, options.updates)
 
     def check(self, tasks: set[str]) -> None:
@@ -77,7 +80,14 @@ class FineTuning:
         return outlook(self.data.pair, self.data.available, self._setup.codec, Dropper.of(settings))
 
     def command(self, task: str, rate: str, seed: int) -> list[str]:
-        """All but `--save-dir`."""
+        """All but `--save-dir` and `precision`."""
+        if task not in self._of_task and self._setup.data.marks != PLAIN:
+            # fairseq's own task has no language tokens. Ours trains alike if it drops nothing.
+            control = self._training(zp.TASK, rate, seed)
+            return [*control, "--zp-drop-prob", "0"]
+        return [*self._training(task, rate, seed), *self._of_task.get(task, [])]
+
+    def _training(self, task: str, rate: str, seed: int) -> list[str]:
         host, (source, target) = self._setup.host, self._setup.data.languages
         command = ["fairseq-train", str(self.data.folder), "-s", source, "-t", target]
         command += ["--user-dir", os.path.abspath(host.user_dir or PACKAGE_FOLDER), "--task", task]
@@ -89,7 +99,7 @@ class FineTuning:
             command += self._model2_flags()
         else:
             command += ["--finetune-from-model", os.path.abspath(self._options.path)]
-        return [*command, *self._of_task.get(task, [])]
+        return command
 
     def _schedule(self) -> list[str]:
         """The rate falls to zero, so that the last batches add little noise to a score."""

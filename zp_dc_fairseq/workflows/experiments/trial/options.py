@@ -26,6 +26,7 @@ class Options:
     methods: Sequence[str] = ()
     """Empty for all that apply."""
     resolver: str | None = None
+    min_confidence: float | None = None
     encoder: str = Training.encoder
     seeds: int = 1
     lenpens: Sequence[float] = LENGTH_PENALTIES

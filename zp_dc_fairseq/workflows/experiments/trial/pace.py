@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 import functools
+import multiprocessing
 import statistics
 import time
+from concurrent.futures import ProcessPoolExecutor
 from typing import Callable, Sequence
 
 import torch
 
+from zp_dc_fairseq.hooks import mend_host
 from zp_dc_fairseq.text.corpus import Pair
+from zp_dc_fairseq.translation.loading import read_system
 from zp_dc_fairseq.translation.pipeline import Pipeline
 from zp_dc_fairseq.translation.translator import Translator
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
 
 _SAMPLE, _MAX_CHARACTERS, _BATCH_TOKENS = 150, 500, 1500
 _START_UP = 3.0
@@ -67,3 +72,17 @@ class Pace:
         if self._device.type == "cuda":
             torch.cuda.synchronize()
         return time.perf_counter() - start
+
+
+def pace_on_gpu(options: Options, pairs: Sequence[Pair], jobs: int) -> Pace:
+    """Measured in a process of its own, since only the end of a process frees its CUDA context."""
+    context = multiprocessing.get_context("spawn")
+    with ProcessPoolExecutor(1, context, initializer=mend_host) as process:
+        return process.submit(_measure, options, pairs, jobs).result()
+
+
+def _measure(options: Options, pairs: Sequence[Pair], jobs: int) -> Pace:
+    system = read_system(options.data, options.path, options.settings)
+    pace = Pace(Translator.of(system), pairs, jobs)
+    pace.restoring(0)  # it measures at its first use
+    return pace

@@ -29,7 +29,10 @@ from zp_dc_fairseq.workflows.experiments.trial.options import Options
 from zp_dc_fairseq.workflows.experiments.trial.pace import Pace
 
 _OF_TASK = {system.task: system for system in (FINE_TUNING, DROPPING, MODEL2)}
-_PATHS = ("sentencepiece_model", "bpe_codes", "target_subword_model", "user_dir", "resolver")
+_PATHS = (
+    "sentencepiece_model bpe_codes target_subword_model fixed_dictionary lang_dict user_dir "
+    "resolver"
+).split()
 _DRAFTING_OVER_TRANSLATING = 0.8
 
 
@@ -136,11 +139,17 @@ class Plan:
                 settings["tokenizer"] = self._record.tokenizer["_name"]
         if system.restores:
             settings["resolver"] = options.resolver or str(self._train_resolver(seed).product)
+            if options.min_confidence is not None:
+                settings["min_confidence"] = options.min_confidence
         return Arguments(data, path, {**settings, **options.settings})
 
     def translation(self, system: System, choice: Choice, seed: int, split: Split) -> Run:
         command = self.arguments(system, choice, seed).from_anywhere().command()
-        command += ["--docids", str(split.file("docids")), str(split.file("source"))]
+        command += ["--docids", str(split.file("docids"))]
+        if split.speakers and (system.restores or "speaker_pronouns" in self._options.settings):
+            command += ["--speakers", str(split.file("turns"))]
+        else:
+            command.append(str(split.file("source")))
         folder = self._folder(f"{split.name}-{system.name}", command, *self._contents(system))
         characters = sum(map(len, split.sources))
         seconds = self._pace.start_up + system.slowness * self._pace.translation(characters)
@@ -168,7 +177,7 @@ class Plan:
             drafting = _DRAFTING_OVER_TRANSLATING * self._pace.translation(characters)
             seconds = 1.5 * seconds + drafting / len(tuning.rates)  # its runs share the drafts
         title = f"training, {trained.name}, rate {choice.rate}{self._seed_title(system, seed)}"
-        return Run(title, folder, [*command, "--save-dir", str(folder)], seconds)
+        return Run(title, folder, [*command, *tuning.precision, "--save-dir", str(folder)], seconds)
 
     def _train_resolver(self, seed: int) -> Run:
         options, train, dev = self._options, self._corpora.train, self._corpora.dev
@@ -184,7 +193,8 @@ class Plan:
         return Run(title, folder, [*command, "--out", str(product)], seconds, product)
 
     def _contents(self, system: System) -> tuple[object, object]:
-        return self._checkpoint_key, self._resolver_key if system.restores else None
+        # What an earlier release translated with a resolver that overruled the model is not used.
+        return self._checkpoint_key, [self._resolver_key, "defers"] if system.restores else None
 
     def _seed_title(self, system: System, seed: int) -> str:
         count = len(self.seeds(system))

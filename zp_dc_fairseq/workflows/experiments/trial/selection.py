@@ -39,6 +39,12 @@ def select_methods(
         else:
             methods[name] = METHODS[name]
     _check_all_is_used(options, methods, untried)
+    for speaker in pipeline.setup.speaker_pronouns:
+        if not (speaker in corpora.test.speakers and corpora.dev.speakers):
+            raise UserError(
+                f"--speaker-pronoun names {speaker}, who does not speak in --test and --valid. "
+                "Give corpora with a column named speaker."
+            )
     if "resolver" in methods:
         require("transformers", "The resolver")
         if options.resolver:
@@ -92,9 +98,11 @@ def _check_all_is_used(
     options: Options, methods: dict[str, Method], untried: dict[str, str]
 ) -> None:
     fine_tunes = any(method.system.task for method in methods.values())
-    trains = fine_tunes or ("resolver" in methods and not options.resolver)
+    restores = "resolver" in methods
+    trains = fine_tunes or (restores and not options.resolver)
     for flag, is_given, is_used, purpose in (
-        ("--resolver", options.resolver, "resolver" in methods, "the method resolver"),
+        ("--resolver", options.resolver, restores, "the method resolver"),
+        ("--min-confidence", options.min_confidence is not None, restores, "the method resolver"),
         ("--updates", options.updates, fine_tunes, "fine-tuning, dropping and model2"),
         ("What follows --", options.training_flags, fine_tunes, "fine-tunes, with --updates"),
         ("--train", options.train, trains, "a new resolver, or for fine-tunes with --updates"),

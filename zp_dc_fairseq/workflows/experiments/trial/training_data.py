@@ -87,11 +87,12 @@ class TrainingData:
             pieces.mkdir()
             self._write_pieces(pieces / "train", train)
             self._write_pieces(pieces / "valid", map(self._encode, corpora.dev.pairs[::10]))
-            dictionaries = str(data.dictionary_path(0)), str(data.dictionary_path(1))
+            write_vocabularies(data, subwords, folder)
+            source, target = (str(folder / f"dict.{language}.txt") for language in data.languages)
+            dictionaries = source, target
             splits = ["train", "valid"]
             binarize(pieces, folder, splits, data.languages, subwords, dictionaries, {}, workers=1)
             shutil.rmtree(pieces)
-            write_vocabularies(data, subwords, folder)
 
     def pair(self, row: int) -> IdPair:
         if self._corpora.train.pairs:

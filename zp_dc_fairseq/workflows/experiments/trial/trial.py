@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import gc
+from dataclasses import replace
 from typing import Iterator
 
 import torch
@@ -23,7 +23,7 @@ from zp_dc_fairseq.workflows.experiments.trial.experiment import Experiment
 from zp_dc_fairseq.workflows.experiments.trial.folder import TrialFolder
 from zp_dc_fairseq.workflows.experiments.trial.methods import systems_of
 from zp_dc_fairseq.workflows.experiments.trial.options import Options
-from zp_dc_fairseq.workflows.experiments.trial.pace import Pace
+from zp_dc_fairseq.workflows.experiments.trial.pace import Pace, pace_on_gpu
 from zp_dc_fairseq.workflows.experiments.trial.page import render_trial
 from zp_dc_fairseq.workflows.experiments.trial.plan import Plan
 from zp_dc_fairseq.workflows.experiments.trial.report import TrialReport
@@ -48,10 +48,13 @@ class Trial:
         self._folder = TrialFolder(options, digests)
         corpora = read_trial_corpora(options, setup.codec, options.out.resolve() / "inputs")
         _check_dictionaries(checkpoint, corpora.dev)
-        translator = Translator.of(checkpoint)
+        # The runs need all of the GPU's memory, so this process keeps to the CPU.
+        on_cpu = replace(setup, host=replace(setup.host, cpu=True))
+        translator = Translator.of(replace(checkpoint, setup=on_cpu))
         methods, self._untried = select_methods(options, corpora, translator.pipeline)
         on_gpu = setup.runtime.device.type == "cuda"
-        pace = Pace(translator, corpora.dev.pairs, options.jobs or default_jobs(on_gpu))
+        jobs, dev = options.jobs or default_jobs(on_gpu), corpora.dev.pairs
+        pace = pace_on_gpu(options, dev, jobs) if on_gpu else Pace(translator, dev, jobs)
         plan = Plan(options, checkpoint, digests, corpora, systems_of(list(methods.values())), pace)
         self._experiment = Experiment(plan, corpora, methods)
         self._runner = Runner(self._experiment, options.jobs, on_gpu)
@@ -103,8 +106,6 @@ class Trial:
     def run(self) -> TrialReport:
         """Run what is left, and write `report.json`, `report.html` and `export`."""
         options, experiment, setup = self._options, self._experiment, self._setup
-        gc.collect()
-        torch.cuda.empty_cache()  # the runs need the memory that the estimate took
         with self._folder.claimed():
             experiment.plan.write_inputs()
             self._runner.run()
@@ -122,6 +123,7 @@ class Trial:
         experiment, winner = self._experiment, self._experiment.winner()
         plan, choice = experiment.plan, experiment.choice(winner)
         data, path, settings = plan.arguments(winner, choice, 0)
+        settings = {**settings, "cpu": True}
         self._folder.keep_export(
             plan.export_key(winner, choice), lambda out: export(data, path, out, settings)
         )
