@@ -59,11 +59,11 @@ def _train(general: Sequence[Pair], corpora: Path, work: Path) -> dict[str, list
     first = train("general", work / "general.jsonl", "--epochs=1")
     dialogue = [corpora / name for name in BSD_TRAIN]
     return {
-        "Tanaka, then BSD": [
+        "Resolver": [
             train(f"both-{seed}", *dialogue, "--epochs=1", f"--encoder={first}", f"--seed={seed}")
             for seed in _SEEDS
         ],
-        "BSD alone, one seed": [train("dialogue", *dialogue)],
+        "Without Tanaka, one seed": [train("dialogue", *dialogue)],
     }
 
 
