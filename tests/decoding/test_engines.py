@@ -27,8 +27,8 @@ from zp_dc_fairseq.host.checkpoints import ready_for_inference
 from zp_dc_fairseq.host.ensemble import Ensemble
 
 
-def assert_same(ensemble, sources, search):
-    ours = LeanEngine(ensemble, 200, int8=False).decode(sources, search)
+def assert_same(ensemble, sources, search, max_tokens=200):
+    ours = LeanEngine(ensemble, max_tokens, int8=False).decode(sources, search)
     # Alone, since fairseq takes --max-len-a times the longest source of a batch.
     theirs = FairseqEngine(ensemble, 1).decode(sources, search)
     for found, expected in zip(ours, theirs):
@@ -119,6 +119,14 @@ def test_stragglers_that_start_again_get_the_same_translations(trained, monkeypa
     monkeypatch.setattr(lean, "_MANY_BATCHES", 0)
     monkeypatch.setattr(lean, "_STRAGGLER_SHARE", 1)
     assert_same(ensemble, sources, Search())
+
+
+def test_a_batch_of_very_unequal_lengths_is_encoded_in_groups(trained):
+    ensemble, sources = trained
+    sources = [Source(sources[0].ids * times) for times in (9, 4)] + sources
+    rows = ensemble.padded([ensemble.marks.source(source.ids) for source in sources])
+    assert len(Transformer(ensemble.models[0], False).encode(rows)) > 2
+    assert_same(ensemble, sources, Search(nbest=2), max_tokens=4000)
 
 
 def test_an_option_that_the_lean_engine_overlooks_is_noticed(data):

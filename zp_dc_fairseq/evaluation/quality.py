@@ -12,7 +12,9 @@ from sacrebleu.metrics import BLEU, CHRF
 from zp_dc_fairseq.errors import require
 from zp_dc_fairseq.evaluation.reports import JsonObject
 from zp_dc_fairseq.evaluation.significance import Bootstrap, Score
+from zp_dc_fairseq.text.lines import chunks
 
+_CHUNK = 500
 BUCKETS = {
     "all": (0, math.inf),
     "1-20": (0, 20),
@@ -48,10 +50,10 @@ class Quality:
         """`lengths` are the sources'. `japanese` is whether the references are."""
         if japanese:
             require("ipadic", "BLEU for Japanese", "'sacrebleu[ja]'")
-        self._metrics = {
-            "bleu": BLEU(tokenize="ja-mecab" if japanese else "13a", references=[references]),
-            "chrf": CHRF(references=[references]),
-        }
+        self._references = references
+        # `force`: tokenised text has had our own warning.
+        bleu = BLEU(tokenize="ja-mecab" if japanese else "13a", force=True)
+        self._metrics = {"bleu": bleu, "chrf": CHRF()}
         sizes = np.array(lengths)
         self.rows = {
             name: (low <= sizes) & (sizes <= high) for name, (low, high) in BUCKETS.items()
@@ -59,7 +61,7 @@ class Quality:
         self._baseline: dict[tuple[str, str], Bootstrap] = {}
 
     def signatures(self) -> dict[str, str]:
-        """sacrebleu's description of each metric's settings."""
+        """sacrebleu's description of each metric's settings, once an output has been scored."""
         return {name: str(metric.get_signature()) for name, metric in self._metrics.items()}
 
     def score(self, hypotheses: Sequence[str]) -> tuple[dict[str, BucketScores], list[float]]:
@@ -80,7 +82,10 @@ class Quality:
 
     def statistics(self, metric: str, hypotheses: Sequence[str]) -> np.ndarray:
         """A row of counts for each sentence. BLEU's begin with its length and its reference's."""
-        return np.array(self._metrics[metric]._extract_corpus_statistics(hypotheses, None))
+        extract = self._metrics[metric]._extract_corpus_statistics
+        # A few at a time, since sacrebleu's n-grams of one reference take 20 KB.
+        pairs = zip(chunks(hypotheses, _CHUNK), chunks(self._references, _CHUNK))
+        return np.concatenate([extract(ours, [theirs]) for ours, theirs in pairs])
 
     def scorer(self, metric: str) -> Callable[[np.ndarray], float]:
         """The function from a sum of rows of `statistics` to the score."""

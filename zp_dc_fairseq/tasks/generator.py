@@ -69,11 +69,8 @@ class Generator:
         ]
         # Scripts read --nbest lines for each source, even a blank one, so the last is repeated.
         return [
-            [
-                self._for_fairseq(nth_or_last(result.alternatives, rank).hypothesis)
-                for rank in range(self._search.nbest)
-            ]
-            for result in self._pipeline.translate(requests, self._search)
+            [self._for_fairseq(nth_or_last(ranked, rank)) for rank in range(self._search.nbest)]
+            for ranked in self._pipeline.hypotheses(requests, self._search)
         ]
 
     def _request(self, sample: FairseqSample, row: int) -> Request:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import math
-import threading
 from dataclasses import replace
 from pathlib import Path
 from typing import Sequence
@@ -14,7 +13,7 @@ from zp_dc_fairseq.clauses.division import Division
 from zp_dc_fairseq.clauses.merging import merge_class
 from zp_dc_fairseq.clauses.merging.base import BaseMerge, Merged
 from zp_dc_fairseq.decoding.decoder import BLANK, Decoder
-from zp_dc_fairseq.decoding.engine import Source
+from zp_dc_fairseq.decoding.engine import Hypothesis, Source
 from zp_dc_fairseq.decoding.settings import Search
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.ensemble import Ensemble
@@ -26,13 +25,14 @@ from zp_dc_fairseq.translation.restoring import Restorer
 from zp_dc_fairseq.translation.result import Alternative, Decoded, Result
 from zp_dc_fairseq.translation.sentences import Part, SplitLine, Splitter, assemble
 from zp_dc_fairseq.translation.setup import Setup
+from zp_dc_fairseq.translation.turns import Turns
 
 UNPARSED = "failed to parse, kept whole"
 _NOTHING = Alternative("", 0.0, BLANK)
 
 
 class Pipeline:
-    """It keeps nothing of one call for the next, and calls from several threads take turns."""
+    """It keeps nothing of one call for the next, and may be called from several threads."""
 
     def __init__(self, setup: Setup, ensemble: Ensemble, trees: Path | None = None) -> None:
         """`ensemble` is the model at `--path`. `trees` has a tree for each line to come."""
@@ -48,7 +48,7 @@ class Pipeline:
                 "A tree does not fit its line once a pronoun is in it. Leave --trees out."
             )
         self.splits_lines = not (trees or setup.text.whole_lines)
-        self._turn = threading.Lock()
+        self._turns = Turns(self._translate)
 
     @functools.cached_property
     def divider(self) -> Divider:
@@ -57,27 +57,38 @@ class Pipeline:
 
     def translate(self, requests: Sequence[Request], search: Search) -> list[Result]:
         """A result for each request. One that is refused costs the others nothing."""
-        with self._turn:
-            splitter = Splitter(self._codec, self._protect, self.setup.context_size)
-            lines = [self._split(request, splitter) for request in requests]
-            chosen = iter(self._carry([part for line in lines for part in line.parts], search))
-            results = []
-            for request, line in zip(requests, lines):
-                own = [next(chosen) for _ in line.parts]
-                refusals = [_refusal(request), *(decoded.refusal for _, decoded in own)]
-                if any(refusals) or _is_blank(request):
-                    refusal = next(filter(None, refusals), None)
-                    results.append(Result(request.text, [_NOTHING], (), refusal, request.speaker))
-                else:
-                    results.append(assemble(request, line, own, self._codec, search.nbest))
-            return results
+        if not self._trees:
+            return self._turns.translate(requests, search)
+        with self._turns.lock:  # a call's lines must meet their own trees
+            return self._translate(requests, search)
+
+    def _translate(self, requests: Sequence[Request], search: Search) -> list[Result]:
+        splitter = Splitter(self._codec, self._protect, self.setup.context_size)
+        lines = [self._split(request, splitter) for request in requests]
+        chosen = iter(self._carry([part for line in lines for part in line.parts], search))
+        results = []
+        for request, line in zip(requests, lines):
+            own = [next(chosen) for _ in line.parts]
+            refusals = [_refusal(request), *(decoded.refusal for _, decoded in own)]
+            if any(refusals) or _is_blank(request):
+                refusal = next(filter(None, refusals), None)
+                results.append(Result(request.text, [_NOTHING], (), refusal, request.speaker))
+            else:
+                results.append(assemble(request, line, own, self._codec, search.nbest))
+        return results
+
+    def hypotheses(self, requests: Sequence[Request], search: Search) -> list[list[Hypothesis]]:
+        """For fairseq's commands, which bring ids, keep lines whole, and make their own text."""
+        with self._turns.lock:
+            decoded = self._restorer.translate(requests, search)
+        return [[merged.hypothesis for merged in one.hypotheses] for one in decoded]
 
     def model_inputs(self, requests: Sequence[Request], search: Search) -> list[Ids]:
         """What the model itself reads for each request, to score a given translation.
 
         With a resolver that is the source that wins, so the requests are translated first.
         """
-        with self._turn:
+        with self._turns.lock:
             if self._restorer.has_a_say:
                 requests = [one.request for one in self._restorer.translate(requests, search)]
             sources = list(map(self._with_context, requests))
@@ -123,11 +134,10 @@ class Pipeline:
         return totals
 
     def _split(self, request: Request, splitter: Splitter) -> SplitLine:
-        """fairseq's commands, which bring ids, keep the user's lines as units."""
         if _refusal(request) or _is_blank(request):
             # It is still a part, since each line must meet its own tree.
             return splitter.whole(Request("", place=request.place), copied=not self._trees)
-        if request.ids is not None or not self.splits_lines:
+        if not self.splits_lines:
             return splitter.whole(request)
         return splitter.split(request)
 
@@ -152,8 +162,7 @@ class Pipeline:
 
     def _vanishes(self, decoded: Decoded) -> bool:
         """Whether the model wrote nothing for a sentence, which is then better copied."""
-        is_sentence = self.splits_lines and decoded.request.ids is None
-        return is_sentence and not decoded.refusal and not self._best(decoded).strip()
+        return self.splits_lines and not decoded.refusal and not self._best(decoded).strip()
 
     def _best(self, decoded: Decoded) -> str:
         return self._codec.display(decoded.hypotheses[0].hypothesis.ids)
@@ -186,4 +195,4 @@ def _is_blank(request: Request) -> bool:
 
 
 def _refusal(request: Request) -> str | None:
-    return length_refusal(request.text, request.place + 1) if request.ids is None else None
+    return length_refusal(request.text, request.place + 1)

@@ -157,7 +157,7 @@ class BeamSearch:
         self._sentences = [self._sentences[row] for row in kept]
         self._tokens, self._sums = self._tokens[rows], self._sums[rows]
         self._scores = self._scores[rows]
-        self._state.keep(rows)
+        self._state.keep(kept)
         if self._rewards:
             self._rewards.keep(rows)
 

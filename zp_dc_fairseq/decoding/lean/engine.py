@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import math
 from dataclasses import replace
 from typing import Iterator, Sequence
 
@@ -55,10 +54,12 @@ class LeanEngine:
         workers = worker_count(self._ensemble.device)
         max_size = None
         if self._ensemble.device.type == "cpu":
-            per_worker = math.ceil(len(sources) / workers)
-            max_size = max(1, min(_CPU_HYPOTHESES // search.beam, per_worker))
+            max_size = workers * max(1, _CPU_HYPOTHESES // search.beam)
         lengths = [len(source.ids) + 1 for source in sources]
-        return map_batches(run, length_batches(lengths, self._max_tokens, max_size), workers)
+        # Dealt out like cards, so that the workers of a medium job end together.
+        rounds = length_batches(lengths, workers * self._max_tokens, max_size)
+        batches = [one[start::workers] for one in rounds for start in range(min(workers, len(one)))]
+        return map_batches(run, batches, workers)
 
     def token_scores(
         self, sources: Sequence[Ids], targets: torch.Tensor, previous: torch.Tensor

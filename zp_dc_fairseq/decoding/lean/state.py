@@ -7,10 +7,10 @@ from typing import Sequence
 
 import torch
 
-from zp_dc_fairseq.decoding.lean.transformer import Transformer, as_mask, mean_probability
+from zp_dc_fairseq.decoding.lean.transformer import Transformer, as_mask, mean_probability, select
 
 # The store has room for this many steps. Then it is copied, without what has left the beam.
-_SPARE_STEPS = 8
+_SPARE_STEPS = 5
 
 
 class DecoderState:
@@ -23,12 +23,12 @@ class DecoderState:
         self._capacity = _SPARE_STEPS * beam
         self._stores = [
             [
-                layer.new_empty(len(source), self._capacity, layer.size(2))
-                for layer in memory.keys_values
+                layer.new_empty(len(source), layer.size(1), self._capacity, layer.size(3))
+                for layer in memory[0].keys_values
             ]
             for memory in self._memories
         ]
-        """For each model and layer: sentence, slot, keys and then values."""
+        """For each model and layer: sentence, head, slot and width, as in a `Group`."""
         self._itself = as_mask(torch.eye(beam, device=device).bool(), transformers[0].dtype)
         self._mask = self._itself.new_zeros(len(source), beam, 0)
         """For each hypothesis, 0 at the slots of its own tokens."""
@@ -40,7 +40,10 @@ class DecoderState:
 
     def next_log_probs(self, tokens: torch.Tensor, step: int) -> torch.Tensor:
         """The distribution after each hypothesis's newest token."""
-        self._mask = torch.cat([self._mask, self._itself.expand(len(tokens), -1, -1)], dim=2)
+        if step == 0:  # all places of a beam hold the same hypothesis
+            tokens, self._mask = tokens[:, :1], self._itself.new_zeros(len(tokens), 1, 1)
+        else:
+            self._mask = torch.cat([self._mask, self._itself.expand(len(tokens), -1, -1)], dim=2)
         members = []
         for i, transformer in enumerate(self._transformers):
             store = functools.partial(self._store, self._stores[i])
@@ -48,31 +51,37 @@ class DecoderState:
                 tokens, self._positions[i][step], self._memories[i], self._mask[:, None], store
             )
             members.append(transformer.log_probs(states))
+        if step == 0:
+            self._mask = self._mask.expand(-1, self._beam, -1)
+            return mean_probability(members).repeat(1, self._beam, 1)
         return mean_probability(members)
 
     def follow(self, parents: torch.Tensor) -> None:
         """Each new hypothesis sees what its parent saw."""
         self._mask = self._mask.gather(1, parents[:, :, None].expand_as(self._mask))
 
-    def keep(self, sentences: torch.Tensor) -> None:
+    def keep(self, rows: Sequence[int]) -> None:
         """Keep these rows, and in them only the slots that some hypothesis still sees."""
-        if len(sentences) < len(self._mask):
-            self._memories = [memory.select(sentences) for memory in self._memories]
+        self._memories = [select(memory, rows) for memory in self._memories]
+        sentences = torch.tensor(rows, device=self._mask.device)
         mask = self._mask[sentences]
         unseen = mask.amax(dim=1) < 0
         used = int((~unseen).sum(dim=1).max())
         slots = unseen.to(torch.uint8).argsort(dim=1, stable=True)[:, :used]
         self._mask = mask.gather(2, slots[:, None].expand(-1, self._beam, -1))
         spare = slots.new_zeros(len(slots), _SPARE_STEPS * self._beam)
-        places = (torch.cat([slots, spare], dim=1) + sentences[:, None] * self._capacity).flatten()
-        self._capacity = used + spare.size(1)
+        slots = torch.cat([slots, spare], dim=1)
         for layers in self._stores:
+            _, heads, _, width = layers[0].shape
+            starts = sentences[:, None] * heads + torch.arange(heads, device=slots.device)
+            places = (starts[:, :, None] * self._capacity + slots[:, None]).flatten()
             for number, store in enumerate(layers):
-                kept = store.flatten(0, 1).index_select(0, places)
-                layers[number] = kept.view(len(sentences), self._capacity, -1)
+                kept = store.view(-1, width).index_select(0, places)
+                layers[number] = kept.view(len(rows), heads, -1, width)
+        self._capacity = slots.size(1)
 
     def _store(self, layers: list[torch.Tensor], number: int, new: torch.Tensor) -> torch.Tensor:
         used = self._mask.size(2)
         # No mask could hide one hypothesis's NaN from the others.
-        torch.nan_to_num(new, 0, 0, 0, out=layers[number][:, used - self._beam : used])
-        return layers[number][:, :used]
+        torch.nan_to_num(new, 0, 0, 0, out=layers[number][:, :, used - new.size(2) : used])
+        return layers[number][:, :, :used]

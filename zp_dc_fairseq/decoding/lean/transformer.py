@@ -6,9 +6,10 @@ shows each hypothesis its past, so that nothing is copied when the beam changes.
 
 from __future__ import annotations
 
+import itertools
 import math
 from dataclasses import dataclass
-from typing import Callable, Sequence
+from typing import Callable, List, Sequence
 
 import torch
 from fairseq.models import transformer as stock
@@ -22,20 +23,52 @@ BLOCK = 64
 """The vocabulary is padded to whole blocks, with tokens that can never win."""
 
 _NEVER = -1e4  # finite in half precision
+_GROUP_COST = 64
+"""In padded source tokens."""
 _STOCK_MODULES = ("fairseq.models.transformer", "fairseq.modules.transformer_layer")
 
 
 @dataclass
-class Memory:
-    """What the decoder attends to in the source."""
+class Group:
+    """What the decoder attends to, in the sources of some consecutive rows."""
 
     keys_values: list[torch.Tensor]
-    """For each layer: sentence, position, keys and then values."""
+    """For each layer: sentence, head, position and width; the keys' heads and then the values'."""
     mask: torch.Tensor
 
-    def select(self, sentences: torch.Tensor) -> Memory:
-        layers = [layer.index_select(0, sentences) for layer in self.keys_values]
-        return Memory(layers, self.mask.index_select(0, sentences))
+    def __len__(self) -> int:
+        return len(self.mask)
+
+    def select(self, rows: Sequence[int]) -> Group:
+        if len(rows) == len(self):
+            return self
+        index = torch.tensor(rows, device=self.mask.device)
+        layers = [layer.index_select(0, index) for layer in self.keys_values]
+        return Group(layers, self.mask.index_select(0, index))
+
+
+Memory = List[Group]
+"""A batch's sources, in groups of like length, so that little padding is encoded or attended to."""
+
+
+def select(memory: Memory, rows: Sequence[int]) -> Memory:
+    """`rows` are in order."""
+    kept, start = [], 0
+    for group in memory:
+        if own := [row - start for row in rows if start <= row < start + len(group)]:
+            kept.append(group.select(own))
+        start += len(group)
+    return kept
+
+
+def _group_sizes(lengths: Sequence[int]) -> list[int]:
+    """Cut where that saves the most padding, while it saves more than a further group costs."""
+    longest_from = list(itertools.accumulate(reversed(lengths), max))[::-1]
+    savings = [(len(lengths) - i) * (longest_from[0] - x) for i, x in enumerate(longest_from)]
+    cut = savings.index(max(savings))
+    if savings[cut] < _GROUP_COST:
+        return [len(lengths)]
+    return _group_sizes(lengths[:cut]) + _group_sizes(lengths[cut:])
 
 
 Store = Callable[[int, torch.Tensor], torch.Tensor]
@@ -55,14 +88,22 @@ class Transformer:
         self.vocabulary_size, self.dtype = len(weight), weight.dtype
 
     def encode(self, tokens: torch.Tensor) -> Memory:
-        """`tokens` is padded on the right."""
+        """`tokens` is padded on the right. The longest rows should come first."""
+        if tokens.is_cuda:  # there, padding costs less than more kernels would
+            return [self._encode(tokens)]
+        lengths = (tokens != self._encoder.padding_idx).sum(dim=1)
+        sizes = _group_sizes(lengths.tolist())
+        groups = zip(tokens.split(sizes), lengths.split(sizes))
+        return [self._encode(rows[:, : own.max()]) for rows, own in groups]
+
+    def _encode(self, tokens: torch.Tensor) -> Group:
         states = self._encoder.forward_embedding(tokens)[0]
         mask = as_mask(tokens != self._encoder.padding_idx, states.dtype)[:, None, None]
         for layer in self._encoder_layers:
             states = layer.feed_forward(layer.attend_to_self(states, mask, lambda new: new))
         if self._encoder.layer_norm is not None:
             states = self._encoder.layer_norm(states)
-        return Memory([layer.source_keys_values(states) for layer in self._decoder_layers], mask)
+        return Group([layer.source_keys_values(states) for layer in self._decoder_layers], mask)
 
     def positions(self, count: int, device: torch.device) -> torch.Tensor:
         """The embeddings of the target's first positions."""
@@ -90,7 +131,7 @@ class Transformer:
             states = decoder.layernorm_embedding(states)
         for number, layer in enumerate(self._decoder_layers):
             states = layer.attend_to_self(states, mask, lambda new, n=number: store(n, new))
-            states = layer.attend_to_source(states, memory.keys_values[number], memory.mask)
+            states = layer.attend_to_source(states, memory, number)
             states = layer.feed_forward(states)
         for last in (decoder.layer_norm, decoder.project_out_dim):
             if last is not None:
@@ -130,7 +171,7 @@ class _Layer:
         self._self_norm = _norm(layer.self_attn_layer_norm)
         if hasattr(layer, "encoder_attn"):
             attention = layer.encoder_attn
-            self.source_keys_values = packed(attention.k_proj, attention.v_proj)
+            self._source_keys_values = packed(attention.k_proj, attention.v_proj)
             self._source_in, self._source_out = packed(attention.q_proj), packed(attention.out_proj)
             self._source_norm = _norm(layer.encoder_attn_layer_norm)
         is_relu = layer.activation_fn is functional.relu
@@ -138,18 +179,28 @@ class _Layer:
         self._widen, self._narrow = packed(layer.fc1, relu=is_relu), packed(layer.fc2)
         self._final_norm = _norm(layer.final_layer_norm)
 
+    def source_keys_values(self, states: torch.Tensor) -> torch.Tensor:
+        """Copied, since each step reads them, and a CPU reads one head's faster in one piece."""
+        return self._by_head(self._source_keys_values(states), 2 * self._heads).contiguous()
+
     def attend_to_self(
         self, states: torch.Tensor, mask: torch.Tensor, store: Callable[..., torch.Tensor]
     ) -> torch.Tensor:
         projected, width = self._self_in(self._before(states, self._self_norm)), states.size(-1)
-        attended = self._attend(projected[..., :width], store(projected[..., width:]), mask)
+        keys_values = store(self._by_head(projected[..., width:], 2 * self._heads))
+        attended = self._attend(projected[..., :width], keys_values, mask)
         return self._after(self._self_out(attended).add_(states), self._self_norm)
 
-    def attend_to_source(
-        self, states: torch.Tensor, keys_values: torch.Tensor, mask: torch.Tensor
-    ) -> torch.Tensor:
+    def attend_to_source(self, states: torch.Tensor, memory: Memory, number: int) -> torch.Tensor:
+        """`number` is this layer's."""
         queries = self._source_in(self._before(states, self._source_norm))
-        attended = self._attend(queries, keys_values, mask)
+        if len(memory) == 1:
+            attended = self._attend(queries, memory[0].keys_values[number], memory[0].mask)
+        else:
+            groups = zip(queries.split(list(map(len, memory))), memory)
+            attended = torch.cat(
+                [self._attend(q, x.keys_values[number], x.mask) for q, x in groups]
+            )
         return self._after(self._source_out(attended).add_(states), self._source_norm)
 
     def feed_forward(self, states: torch.Tensor) -> torch.Tensor:
@@ -167,12 +218,14 @@ class _Layer:
     def _attend(
         self, queries: torch.Tensor, keys_values: torch.Tensor, mask: torch.Tensor
     ) -> torch.Tensor:
-        sentences, count, width = queries.shape
-        by_head = self._heads, width // self._heads
-        keys, values = keys_values.view(sentences, -1, 2, *by_head).permute(2, 0, 3, 1, 4).unbind()
-        queries = queries.view(sentences, count, *by_head).transpose(1, 2)
-        attended = functional.scaled_dot_product_attention(queries, keys, values, mask)
-        return attended.transpose(1, 2).reshape(sentences, count, width)
+        keys, values = keys_values.chunk(2, dim=1)
+        by_head = self._by_head(queries, self._heads)
+        attended = functional.scaled_dot_product_attention(by_head, keys, values, mask)
+        return attended.transpose(1, 2).reshape(queries.shape)
+
+    @staticmethod
+    def _by_head(states: torch.Tensor, heads: int) -> torch.Tensor:
+        return states.unflatten(2, (heads, -1)).transpose(1, 2)
 
 
 def _norm(module: FairseqModule) -> Linear:
