@@ -82,12 +82,14 @@ def extend_commands() -> None:
         (TranslationTask, "state_dict", guards.record_dictionaries),
         (TranslationTask, "load_state_dict", guards.check_dictionaries),
         (TranslationTask, "get_interactive_tokens_and_lengths", guards.refuse_raw_text),
+        (TranslationTask, "reduce_metrics", guards.score_empty_outputs),
         (Trainer, "load_checkpoint", guards.check_starting_point),
     ):
         setattr(owner, name, functools.partialmethod(guard, getattr(owner, name)))
     # mBART's task still reads its flags under the name that they had before Hydra.
     TranslationFromPretrainedBARTTask.args = property(lambda task: task.cfg, lambda task, _: None)
-    options.parse_args_and_arch = fixes.with_working_flags(options.parse_args_and_arch)
+    parse = fixes.with_working_flags(options.parse_args_and_arch)
+    options.parse_args_and_arch = functools.partial(guards.infer_bpe, parse)
     interactive: FairseqModule = sys.modules.get("fairseq_cli.interactive")
     if interactive:
         interactive.buffered_read = fixes.buffered_read

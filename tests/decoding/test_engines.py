@@ -121,6 +121,7 @@ def test_stragglers_that_start_again_get_the_same_translations(trained, monkeypa
     assert_same(ensemble, sources, Search())
 
 
+@torch.no_grad()
 def test_a_batch_of_very_unequal_lengths_is_encoded_in_groups(trained):
     ensemble, sources = trained
     sources = [Source(sources[0].ids * times) for times in (9, 4)] + sources

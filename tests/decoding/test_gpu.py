@@ -1,5 +1,7 @@
 """What can go wrong on a GPU, on a simulated one. The tests marked `gpu` need a real one."""
 
+import contextlib
+import linecache
 import math
 
 import pytest
@@ -89,10 +91,13 @@ def test_the_simulation_notices_a_removed_device(data, model1):
     with simulated_gpu() as gpu:
         work()
     assert len(gpu.device_lines) >= 8
+    unnoticed = []
     for line in gpu.device_lines:
-        with pytest.raises(WrongDevice), simulated_gpu(ignored_line=line):
+        with contextlib.suppress(WrongDevice), simulated_gpu(ignored_line=line):
             work()
-            pytest.fail(f"{line} needs no device")
+            unnoticed.append(linecache.getline(*line).strip())
+    # A real GPU takes this index from the CPU too.
+    assert unnoticed == ["rows = torch.tensor(kept, device=self._tokens.device)"]
 
 
 def test_a_model_that_the_lean_engine_gets_slightly_wrong_is_refused_in_half_precision(data):

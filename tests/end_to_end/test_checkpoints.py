@@ -211,9 +211,10 @@ def test_the_language_is_judged_by_script(data, stock, model1, model2):
 
     assert translate(model2, "I met Ana de la Vega.\n").status == 0
     assert (
-        "not Japanese" in translate(stock, "The teacher bought a book.\n").err.split("error: ")[1]
+        "not Japanese"
+        in translate(stock, "The teacher bought a book.\n" * 20).err.split("error: ")[1]
     )
-    assert "not English" in translate(model1, "先生が本を買った。\n").err.split("error: ")[1]
+    assert "not English" in translate(model1, "先生が本を買った。\n" * 20).err.split("error: ")[1]
     mixed = translate(stock, "Chapter One\n先生が本を買った。\n")
     assert mixed.status == 0 and len(mixed.lines) == 2 and "'Chapter One'" in mixed.err
 

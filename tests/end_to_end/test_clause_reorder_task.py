@@ -87,7 +87,9 @@ def test_every_line_comes_back_under_its_id(sample, data, model2, tmp_path, coun
 
 def test_concat_joins_model_1s_translations_of_the_segments(data, model1, tmp_path):
     segments = run("zp-dc segment --parser rules --split paper", stdin=TWO).lines[0].split(" ||| ")
-    parts = translate(data, model1, segments, tmp_path)[0].lines
+    parts = run(
+        "zp-dc translate --whole-lines", data, "--path", model1, stdin="\n".join(segments)
+    ).lines
     flags = "--dc-merge concat --dc-parser rules --dc-split paper --path"
     done = run("fairseq-generate", with_test_split(data, tmp_path, [TWO]), DC, flags, model1)
     assert len(parts) == 3 and done.column() == ["".join(parts)]
@@ -109,7 +111,9 @@ def test_a_checkpoint_is_right_or_refused(data, model1, model2):
     )
     message = refused("fairseq-generate", data, PLUGIN, "-s en -t ja --path", model2)
     assert "needs --task clause_reorder" in message
-    assert "not English" in refused("zp-dc translate", data, "--path", model2, stdin="鬱蒼たる森。")
+    assert "not English" in refused(
+        "zp-dc translate", data, "--path", model2, stdin="鬱蒼たる森。\n" * 20
+    )
     assert "--trees" in refused("zp-dc translate", data, "--parser trees --path", model2)
 
 

@@ -241,6 +241,11 @@ def test_a_flag_is_asked_for_only_what_the_checkpoint_lacks(published, stock, da
         assert flag in refused(*command)
         given = run(*command, flag, model.task[-1], stdin="本を買った。")
         assert given.lines == run("zp-dc translate", model.ours, stdin="本を買った。").lines
+    command = "zp-dc translate", model.data_bin, "--path", model.path, spm
+    assert "Name the direction" in refused(*command)
+    assert "trained to write en_XX, ja_XX, and not zh" in refused(*command, "-s ja -t zh")
+    assert "in that order" in refused(*command, "-s ja -t en --langs en_XX,ja_XX,de_DE")
+    assert "not English" in refused(*command, "-s en_XX", stdin="本を買った。\n" * 20)
     translate = "zp-dc translate", published("mbart-25").ours
     assert "in that order" in refused(*translate, "--langs ja_XX,en_XX,de_DE")
     assert "no token for the language fr" in refused(*translate, "-t fr")

@@ -228,3 +228,9 @@ def test_the_log_says_what_to_expect(augmented):
     """The sample spells each subject out, and half of its sentences have a pronoun."""
     said = re.search(r"Of 600 sampled .*, 0 \(0.0%\) omit .* changes (\d+) ", log_of(augmented))
     assert said and f"dropping changes {said[1]} of 600" in log_of(augmented)
+
+
+def test_training_starts_by_saying_what_to_expect(augmented):
+    log = log_of(augmented)
+    assert "Of 600 sampled training pairs, 0 (0.0%) omit a subject" in log
+    assert "gained clearly in pronoun F1" in log

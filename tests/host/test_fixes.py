@@ -10,7 +10,7 @@ from fairseq.data import data_utils
 
 import zp_dc_fairseq.tasks  # noqa: F401
 from tests.commands import ROOT, USER_DIR, refused, run
-from tests.toys import PLUGIN, train
+from tests.toys import PLUGIN, log_of, train
 from zp_dc_fairseq.hooks import mend_host
 
 
@@ -58,3 +58,9 @@ def test_user_dir_works_after_the_package_was_imported(tmp_path, another_copy):
         "assert 'stanza' not in sys.modules"
     )
     subprocess.run([sys.executable, "-c", code, folder], cwd=ROOT, check=True)
+
+
+def test_a_model_that_writes_nothing_has_a_bleu_of_zero(little, tmp_path):
+    nothing = '{"beam":1,"max_len_b":0,"min_len":0}'
+    flags = "-s ja -t en --eval-bleu --best-checkpoint-metric bleu --eval-bleu-args", nothing
+    assert '"valid_bleu": "0"' in log_of(train(little, tmp_path, 1, *flags))

@@ -125,7 +125,7 @@ def test_a_fence_may_open_on_a_list_item():
 
 
 def test_only_the_cues_of_webvtt_are_text():
-    lines = ["WEBVTT", "Kind: captions", "", "NOTE by", "Ann", "", "0:01.0 --> 0:02.0", "Hi"]
+    lines = ["WEBVTT", "Kind: captions", "", "NOTE by", "", "intro", "0:01.0 --> 0:02.0", "Hi"]
     assert [x for x, is_code in zip(lines, Fences().mark(lines)) if x and not is_code] == lines[6:]
     assert Fences().mark(["NOTE the date", "Hi"]) == [False, False]
 

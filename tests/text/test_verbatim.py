@@ -61,7 +61,7 @@ def items(text):
         ("%1$s, %(n)d, %.2f, %@ and %NAME%", ["%1$s", "%(n)d", "%.2f", "%@", "%NAME%"]),
         (
             "{0}{a.b} ${n} {{ user.id }} {% if x %}",
-            ["{0}", "{a.b}", "${n}", "{{ user.id }}", "{% if x %}"],
+            ["{0}{a.b}", "${n}", "{{ user.id }}", "{% if x %}"],
         ),
         (
             "Run `a <b>` or <code>x. Y</code> in C:\\new.",
@@ -73,7 +73,13 @@ def items(text):
         ("B-7781, #40412, 1Z99AA1012 or 88104412", ["B-7781", "#40412", "1Z99AA1012", "88104412"]),
         ("(555) 010-4477, +81 3 5550 1234", ["(555) 010-4477", "+81 3 5550 1234"]),
         ("番号は０６－５５５０－１２３４です", ["０６－５５５０－１２３４"]),
-        ("{名前}{a-b} {n, number} $HOME", ["{名前}", "{a-b}", "{n, number}", "$HOME"]),
+        ("{名前}{a-b} {n, number} $HOME", ["{名前}{a-b}", "{n, number}", "$HOME"]),
+        (
+            "%d%% of {a}/{b}, 5%% <tt>A</tt>+<tt>C</tt>",
+            ["%d%%", "{a}/{b}", "%%", "<tt>A</tt>+<tt>C</tt>"],
+        ),
+        ("Edit /etc/a.conf. Or --force it", ["/etc/a.conf", "--force"]),
+        ("@ann #happy :smile: <@U12>", ["@ann", "#happy", ":smile:", "<@U12>"]),
         ("<0>a</0> <%= b %>(&S)", ["<0>", "</0>", "<%= b %>", "(&S)"]),
         ("{n, plural, one {# cat} other {{n}}}!", ["{n, plural, one {# cat} other {{n}}}"]),
         ("Set max_len in __init__.py.", ["max_len", "__init__.py"]),
@@ -160,6 +166,8 @@ def test_items(text, expected):
         ("Salt &amp; oil", {"Salt & oil": "塩&油"}, "塩&amp;油"),
         ("It&#39;s a caf&eacute;", {"It's a café": "喫茶店だ"}, "喫茶店だ"),
         ("So **a** or **b** go", {"So a or b go": "行く"}, "**行く**"),
+        ("%sに%d件", {"に件": "in", "XにY件": "Y in X"}, "%s in %d"),
+        ("%1$sに%2$d件", {"に件": "in", "XにY件": "Y in X"}, "%2$d in %1$s"),
         ("Fine 😀", {"Fine": "😀 Bien"}, "Bien 😀"),
     ],
 )

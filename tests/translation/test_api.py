@@ -87,9 +87,9 @@ def test_settings_are_checked_by_name(data, stock):
 
 
 def test_fairseqs_flags_reach_the_search(data, model1):
-    flags = "--beam=2", "--unkpen", "3", "--dc-merge=concat", "--dc-parser=rules", "--cpu"
+    flags = "--beam=2", "--temperature", "3", "--dc-merge=concat", "--dc-parser=rules", "--cpu"
     translator = zp_dc_fairseq.load(data, *flags, path=model1)
-    assert (translator.search.beam, translator.search.fairseq_flags) == (2, {"unkpen": 3})
+    assert (translator.search.beam, translator.search.fairseq_flags) == (2, {"temperature": 3})
     assert translator.results([TWO])[0].sentences[0].route == "concat"
 
 

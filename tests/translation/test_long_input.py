@@ -154,7 +154,7 @@ def test_guided_search_cuts_other_languages_at_punctuation(data, stock):
 
 def test_what_guided_search_cannot_do_is_named(data, model1, tmp_path):
     flags = DC, "--dc-merge guided --path"
-    assert "--unkpen" in refused("fairseq-generate", data, *flags, model1, "--unkpen 1")
+    assert "--temperature" in refused("fairseq-generate", data, *flags, model1, "--temperature 2")
     lstm = train(data, tmp_path, 1, "-s en -t ja", model=LSTM)
     assert "stock Transformer" in refused("fairseq-generate", data, *flags, lstm)
 

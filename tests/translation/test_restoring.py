@@ -215,6 +215,12 @@ def test_each_speaker_gets_their_own_pronoun(request, data, augmented, with_reso
         translator.results(lines, speakers=["agent"])
 
 
+def test_a_resolver_with_no_say_leaves_the_speakers_theirs(data, augmented, resolver_folder):
+    settings = {"resolver": resolver_folder, "min_confidence": 1, "speaker_pronouns": SIDES}
+    translator = zp_dc_fairseq.load(data, path=augmented, **settings)
+    assert subjects(translator.results([OWN_SIDE], speakers=["customer"])) == ["I"]
+
+
 def test_a_chat_goes_from_a_file_to_english_and_an_export_keeps_its_speakers(
     data, augmented, tmp_path
 ):

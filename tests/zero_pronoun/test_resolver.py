@@ -158,10 +158,10 @@ def test_the_default_encoder_carries_over_to_verbs_that_it_was_not_taught(tmp_pa
     if subprocess.run([sys.executable, "-c", fetch], capture_output=True).returncode:
         pytest.skip(f"needs {encoder}, from the Hugging Face hub or its cache")
     corpus, out = write_dialogues(tmp_path / "train.json", 300, seed=4), tmp_path / "resolver"
-    flags = "--layers 2 --trained-layers 1 --epochs 2 --lr 0.0005 --out"
+    flags = "--layers 3 --trained-layers 2 --epochs 2 --lr 0.0005 --out"
     run("zp-dc train-resolver", corpus, "--valid", corpus, flags, out)
     lines = ["水を飲みたいです。", "映画を見ますか？", "歌を歌いましょう。"]
     done = run("zp-dc restore --resolver", out, stdin="\n".join(lines), env={"HF_HUB_OFFLINE": 1})
     assert done.lines == [f"{x}は、{line}" for x, line in zip(("私", "あなた", "私たち"), lines)]
-    assert sum(file.stat().st_size for file in out.iterdir()) < 85e6  # two layers take 28 MB
+    assert sum(file.stat().st_size for file in out.iterdir()) < 100e6  # three layers take 42 MB
     shutil.rmtree(out)

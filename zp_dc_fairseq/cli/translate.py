@@ -54,7 +54,7 @@ def run(args: argparse.Namespace) -> int:
     from zp_dc_fairseq.translation.translator import Translator
 
     refusals, number = arguments.Refusals(args.file), 0
-    clauses = omitted = repeated = 0
+    clauses = omitted = repeated = unnamed = 0
     heard: set[str] = set()
     with contextlib.ExitStack() as stack:
         trace = None
@@ -68,14 +68,20 @@ def run(args: argparse.Namespace) -> int:
                 refusals.note(result.refusal)
                 print(result.text if result.speaker is None else f"{result.speaker}\t{result.text}")
                 heard.add(speaker_key(result.speaker))
+                unnamed += result.speaker is None and bool(result.source.strip())
                 clauses += len(result.clauses)
                 omitted += sum(clause.omitted for clause in result.clauses)
                 repeated += sum(clause.repeated for clause in result.clauses)
                 if trace:
                     print(trace_line(number, result), file=trace)
             sys.stdout.flush()
-    if args.speakers and (unheard := translator.pipeline.setup.speaker_pronouns.keys() - heard):
-        print(f"No line has the speaker {', '.join(sorted(unheard))}.", file=sys.stderr)
+    known = translator.pipeline.setup.speaker_pronouns.keys()
+    if known and not args.speakers:
+        print("The export knows speakers. If each line names one, add --speakers.", file=sys.stderr)
+    elif known - heard:
+        print(f"No line has the speaker {', '.join(sorted(known - heard))}.", file=sys.stderr)
+    if args.speakers and unnamed:
+        print(f"{unnamed} line(s) have no tab, and so no speaker.", file=sys.stderr)
     if clauses:
         print(
             f"Of {clauses} clause(s), {omitted} seem to be left out and {repeated} repeated; "

@@ -51,8 +51,7 @@ class Quality:
         if japanese:
             require("ipadic", "BLEU for Japanese", "'sacrebleu[ja]'")
         self._references = references
-        # `force`: tokenised text has had our own warning.
-        bleu = BLEU(tokenize="ja-mecab" if japanese else "13a", force=True)
+        bleu = BLEU(tokenize="ja-mecab" if japanese else "13a")
         self._metrics = {"bleu": bleu, "chrf": CHRF()}
         sizes = np.array(lengths)
         self.rows = {
@@ -82,10 +81,12 @@ class Quality:
 
     def statistics(self, metric: str, hypotheses: Sequence[str]) -> np.ndarray:
         """A row of counts for each sentence. BLEU's begin with its length and its reference's."""
-        extract = self._metrics[metric]._extract_corpus_statistics
+        measure, rows = self._metrics[metric], []
         # A few at a time, since sacrebleu's n-grams of one reference take 20 KB.
-        pairs = zip(chunks(hypotheses, _CHUNK), chunks(self._references, _CHUNK))
-        return np.concatenate([extract(ours, [theirs]) for ours, theirs in pairs])
+        for ours, theirs in zip(chunks(hypotheses, _CHUNK), chunks(self._references, _CHUNK)):
+            measure._force = metric != "bleu" or bool(rows)  # one warning of tokenised text will do
+            rows.append(np.array(measure._extract_corpus_statistics(ours, [theirs])))
+        return np.concatenate(rows)
 
     def scorer(self, metric: str) -> Callable[[np.ndarray], float]:
         """The function from a sum of rows of `statistics` to the score."""

@@ -222,7 +222,8 @@ def check_sizes(weights: Weights, task: FairseqTask, name: str = "The checkpoint
             raise UserError(
                 f"{name} has a vocabulary of {size} in its {side}, but the dictionary in "
                 f"{task.cfg.data} gives {len(dictionary)}. Use the dictionaries that it was "
-                "trained with; for a multilingual model, see --fixed-dictionary and --lang-dict."
+                "trained with. A multilingual model needs its own task or one of ours, and perhaps "
+                "--fixed-dictionary or --lang-dict."
             )
 
 

@@ -53,7 +53,7 @@ class DataFolder:
                 "its data-bin, or its download."
             )
         if not (source_lang and target_lang):
-            source_lang, target_lang = data_utils.infer_language_pair(str(path))
+            source_lang, target_lang = _complete_pair(path, source_lang, target_lang)
         if not (source_lang and target_lang):
             raise UserError(f"{path} has no binarised split to tell the languages. Add -s and -t.")
         if tokens:
@@ -120,6 +120,16 @@ class DataFolder:
                         f"{len(theirs)}. Use that data folder, or binarise with its dictionaries "
                         "(--srcdict)."
                     )
+
+
+def _complete_pair(
+    path: Path, source: str | None, target: str | None
+) -> tuple[str | None, str | None]:
+    """The folder's pair, in the direction that the one given language says."""
+    first, second = data_utils.infer_language_pair(str(path))
+    if first and (source == second or target == first):
+        first, second = second, first
+    return source or first, target or second
 
 
 def refuse_ctranslate2(path: Path) -> None:

@@ -119,6 +119,7 @@ class LanguageTokens:
         :raises UserError: If a file or a language is missing; the message names the flag.
         """
         codes = source_lang, target_lang
+        self._check_trained_for(codes)
         names, files = zip(
             *(self._data_dictionary(folder, x, side) for side, x in enumerate(codes))
         )
@@ -182,8 +183,11 @@ class LanguageTokens:
 
     def _language_list(self, folder: Path) -> list[str]:
         """In the order of their ids."""
-        host, saved = self.host, _listed(self._flag("langs"))
+        host, file = self.host, self._list_file(folder)
+        saved = _listed(self._flag("langs"))
         given = _read_list(Path(host.lang_dict)) if host.lang_dict else _listed(host.langs)
+        if file and not (saved or host.lang_dict):
+            saved = _read_list(file)
         if given and saved and given != saved:
             raise UserError(
                 f"{self.name} was trained with the languages {','.join(saved)}, in that order. "
@@ -191,14 +195,17 @@ class LanguageTokens:
             )
         if given or saved:
             return given or saved
-        if file := self._find(folder, self._flag("lang_dict"), "ML50_langs.txt"):
-            return _read_list(file)
         if self._flag("lang_dict") or not self._pairs():
+            name = self._flag("lang_dict") or "their file"
             raise UserError(
-                f"{self.name} does not hold its list of languages, and no file of them is beside "
-                "it. Name that file with --lang-dict, or list them in order with --langs."
+                f"{self.name} does not hold its list of languages, and {name} is not beside it. "
+                "Name that file with --lang-dict, or list them in order with --langs."
             )
         return sorted({code for pair in self._pairs() for code in pair})
+
+    def _list_file(self, folder: Path) -> Path | None:
+        named = self._flag("lang_dict")
+        return self._find(folder, named, "ML50_langs.txt") if named or not self._pairs() else None
 
     def _added_symbols(self, languages: Sequence[str]) -> list[str]:
         specs = _listed(self._flag("langtoks_specs")) or ["main"]
@@ -212,7 +219,7 @@ class LanguageTokens:
             for place in (folder, Path(self.name).parent):
                 if found := sorted(place.glob(Path(name).name)):
                     return found[0]
-            if Path(name).is_absolute() and Path(name).is_file():
+            if Path(name).is_file():
                 return Path(name)
         return None
 
@@ -242,7 +249,6 @@ class LanguageTokens:
             bos = (BOS,) if self._flag("prepend_bos") else ()
             source, target = token(0, "src"), token(1, "tgt")
             return Marks(bos, (EOS, source), target, bos, (EOS, target))
-        self._check_trained_for(codes)
         usual = self._flag("encoder_langtok"), "tgt" if self._flag("decoder_langtok") else None
         source_spec, target_spec = (self._flag("langtoks") or {}).get("main", usual)
         of_source = (token(0, source_spec),) if source_spec else ()
@@ -253,6 +259,8 @@ class LanguageTokens:
 
     def _check_trained_for(self, codes: tuple[str, str]) -> None:
         """A pair that it never met may work. A language that it never read, or wrote, cannot."""
+        if codes[0] == codes[1]:
+            raise UserError(f"The source and the target are both {codes[0]}. Check -s and -t.")
         for side, verb in enumerate(("read", "write")):
             trained = sorted({pair[side] for pair in self._pairs()})
             if trained and not _same_language(codes[side], trained):

@@ -16,7 +16,7 @@ from zp_dc_fairseq.text.script import primary_code
 from zp_dc_fairseq.text.subwords import SENTENCEPIECE_FILE, WORD_START, Words
 
 CODES_FILE = "bpecodes"
-_PATH_FLAGS = {"sentencepiece": "sentencepiece_model", "subword_nmt": "bpe_codes"}
+PATH_FLAGS = {"sentencepiece": "sentencepiece_model", "subword_nmt": "bpe_codes"}
 _PUBLISHED_FILES = ("sentence.bpe.model", "spm.128k.model")
 """mBART's and M2M-100's."""
 _JPARACRAWL_FOLDERS = (".", "spm", "enja_spm_models", "../enja_spm_models", "../spmModels")
@@ -49,7 +49,7 @@ def hub_flags(model: Words) -> dict[str, str] | None:
         return None
     separator = {"bpe_separator": model.separator} if model.separator else {}
     file = subword_files(model.kind, "")[0]
-    return {"_name": model.kind, _PATH_FLAGS[model.kind]: file, **separator}
+    return {"_name": model.kind, PATH_FLAGS[model.kind]: file, **separator}
 
 
 def find_subwords(flags: HostSettings, data: DataFolder, record: Record) -> tuple[Words, Words]:
@@ -66,9 +66,9 @@ def _find(flags: HostSettings, data: DataFolder, record: Record) -> tuple[Words,
     if flags.bpe and flags.bpe not in SUBWORD_KINDS:
         raise UserError(f"--bpe {flags.bpe} is not supported. Use sentencepiece or subword_nmt.")
     # A subword model's flag says which kind it is.
-    implied = (kind for kind, flag in _PATH_FLAGS.items() if getattr(flags, flag))
+    implied = (kind for kind, flag in PATH_FLAGS.items() if getattr(flags, flag))
     named_kind = flags.bpe or next(implied, None)
-    named = getattr(flags, _PATH_FLAGS[named_kind]) if named_kind else None
+    named = getattr(flags, PATH_FLAGS[named_kind]) if named_kind else None
     if record.subwords:
         source, target = map(subwords.from_state, record.subwords)
         _check_same(named, source)

@@ -27,8 +27,6 @@ def _flag(one: Setting) -> FairseqConfig:
 @dataclass
 class PluginConfig(TranslationConfig):
     target_subword_model: Optional[str] = _flag(_HOST["target_subword_model"])
-    sentencepiece_model: Optional[str] = _flag(_HOST["sentencepiece_model"])
-    bpe_codes: Optional[str] = _flag(_HOST["bpe_codes"])
     fixed_dictionary: Optional[str] = _flag(_HOST["fixed_dictionary"])
     lang_dict: Optional[str] = _flag(_HOST["lang_dict"])
     langs: Optional[str] = _flag(_HOST["langs"])
@@ -87,8 +85,8 @@ def read_setup(
     has_default_positions = cfg.max_source_positions == PluginConfig.max_source_positions
     host = HostSettings(
         bpe=named.get("_name"),
-        sentencepiece_model=named.get("sentencepiece_model", cfg.sentencepiece_model),
-        bpe_codes=named.get("bpe_codes", cfg.bpe_codes),
+        sentencepiece_model=named.get("sentencepiece_model"),
+        bpe_codes=named.get("bpe_codes"),
         bpe_separator=named.get("bpe_separator", HostSettings.bpe_separator),
         target_subword_model=cfg.target_subword_model,
         fixed_dictionary=cfg.fixed_dictionary,

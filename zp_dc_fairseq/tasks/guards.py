@@ -5,16 +5,20 @@
 
 from __future__ import annotations
 
-from typing import Callable
+import argparse
+import sys
+from typing import Callable, Sequence
 
 from fairseq.file_io import PathManager
 from fairseq.tasks.translation import TranslationTask
 
+from zp_dc_fairseq.clauses import settings as dc
 from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import read_checkpoint
 from zp_dc_fairseq.host.data_folder import DataFolder
 from zp_dc_fairseq.host.foreign import check_on_validation_pairs
 from zp_dc_fairseq.host.record import Record
+from zp_dc_fairseq.host.subword_flags import PATH_FLAGS
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqState, FairseqTask, FairseqTrainer
 from zp_dc_fairseq.tasks.plugin_task import PluginTask
 from zp_dc_fairseq.text.subwords import WORD_START
@@ -56,6 +60,32 @@ def refuse_raw_text(
                 "or --bpe sentencepiece --sentencepiece-model FILE."
             )
     return original(task, encoded, str)
+
+
+def infer_bpe(
+    original: Original,
+    parser: argparse.ArgumentParser,
+    input_args: Sequence[str] | None = None,
+    *args: FairseqArgument,
+    **kwargs: FairseqArgument,
+) -> FairseqArgument:
+    """Under our tasks, as in `zp-dc`, a subword model's flag says which `--bpe` it is."""
+    given = sys.argv[1:] if input_args is None else input_args
+    words = {part for word in given for part in word.split("=")}
+    if words & {zp.TASK, dc.TASK}:
+        for kind, name in PATH_FLAGS.items():
+            if "--" + name.replace("_", "-") in words:
+                parser.set_defaults(bpe=kind)
+    return original(parser, input_args, *args, **kwargs)
+
+
+def score_empty_outputs(
+    task: FairseqTask, original: Original, logs: list[FairseqState], criterion: FairseqArgument
+) -> None:
+    """fairseq logs no BLEU for translations that are all empty, and then stops for lack of it."""
+    if logs and all(log.get("_bleu_totals_0") == 0 for log in logs):
+        logs = [{**logs[0], "_bleu_totals_0": 1}, *logs[1:]]
+    original(task, logs, criterion)
 
 
 def check_starting_point(

@@ -64,7 +64,9 @@ class PluginTask(TranslationTask):
     @classmethod
     def setup_task(cls, cfg: FairseqConfig, **kwargs: FairseqArgument) -> FairseqTask:
         first, *others = map(Path, utils.split_paths(cfg.data))
-        data = DataFolder.open(first, cfg.source_lang, cfg.target_lang)
+        # fairseq takes -s and -t together, or neither.
+        given = cfg.source_lang and cfg.target_lang
+        data = DataFolder.open(first, given and cfg.source_lang, given and cfg.target_lang)
         for folder in others:
             if not folder.is_dir():
                 raise UserError(f"Cannot find the data folder {folder}. Check the path.")

@@ -112,7 +112,7 @@ _EMOJI = (
 )
 
 _FORMAT_STRING = (
-    r"(?<![\d%])%(?:[A-Z_]++%|(?:\d++\$|\(\w++\))?[-+#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXeg@](?![A-Za-z]))"
+    r"%%|(?<![\d%])%(?:[A-Z_]++%|(?:\d++\$|\(\w++\))?[-+#]?\d*+(?:\.\d++)?l{0,2}[sdifuxXeg@](?![A-Za-z]))"
     r"|[$%#]?\{[\w.\[\]-]*+(?:[:!,] ?[^{}\s]{1,20}+){0,2}\}|\{\{++[^{}]*+\}\}++|\{%[^{}]*%\}"
     r"|\{\w++, ?\w++,(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\})*+\}"  # ICU's plural and select
     r"|<%[^<>]*%>|(?<![A-Za-z])\$[A-Z_][A-Z0-9_]++"
@@ -120,6 +120,10 @@ _FORMAT_STRING = (
 _VARIABLE = (
     r"(?<![A-Za-z0-9_])(?:[A-Za-z][A-Za-z0-9]*+(?:_[A-Za-z0-9]++)++|__[a-z]++__(?=\.[a-z]))"
     r"(?:\.[a-z]{1,4}+(?![A-Za-z]))?"
+)
+_COMPUTER_WORD = (
+    r"(?<![A-Za-z0-9_/.:#@&<-])(?:(?:~|\.\.?)?(?:/(?:\.?[A-Za-z0-9_-]++)++){2,}+/?"  # a path
+    r"|--[a-z][a-z0-9-]++|[@#][A-Za-z][A-Za-z0-9_]++|:[a-z][a-z0-9_]++:|<[@#][A-Z0-9]++>)"
 )
 _DASH = r"[-‐−－]"
 _AREA_CODE = r"(?:\+\d{1,3} ?|[0０]\d{1,4})?[(（]\d++[)）] ?"
@@ -136,7 +140,7 @@ _IDENTIFIER = (
 )
 _CODE = (
     rf"(?<!`)(?P<ticks>`++)(?:(?!(?P=ticks)).)++(?P=ticks)|{_ELEMENT.format('code|kbd|samp|tt')}"
-    rf"|{_FORMAT_STRING}|{_VARIABLE}|{_IDENTIFIER}|<unk>"
+    rf"|{_FORMAT_STRING}|{_VARIABLE}|{_COMPUTER_WORD}|{_IDENTIFIER}|<unk>"
     r"|(?<![A-Za-z])[A-Z]:(?:\\[A-Za-z0-9_.$~-]*)+(?<!\.)"  # C:\new has no line break
 )
 _FACE_PARTS = "\\^＾_＿´`｀ﾟ゜∀ω▽∇Дд◕‿≧≦><＞＜;；*＊"
@@ -155,9 +159,10 @@ _ITEM = regex.compile(
     rf"|(?P<symbol>{_SIGN}\ufe0e?)",
     regex.VERSION1,
 )
+_JOINT = regex.compile(r"[-+/:.=]?")
 _NAMED_KINDS = Kind.ADDRESS, Kind.EMOJI, Kind.CODE, Kind.TAG, Kind.BREAK, Kind.BLOCK, Kind.SYMBOL
 _HINT = regex.compile(
-    rf"[<@/:;\[{{%$`\\#〒\t\n\u2028\u2029\u20e3{_FACE_PARTS}~(（]|[wW]\.|\d(?:\D{{0,3}}\d){{3}}"
+    rf"[<@/:;\[{{%$`\\#〒\t\n\u2028\u2029\u20e3{_FACE_PARTS}~(（]|[wW]\.|--|\d(?:\D{{0,3}}\d){{3}}"
     rf"|{_PICTURE}|{_SIGN}",
     regex.VERSION1,
 )
@@ -166,12 +171,20 @@ _HINT = regex.compile(
 def find_items(text: str, given: Iterable[Item] = ()) -> list[Item]:
     """Each item of `text`, in order, with those that the caller has found. None overlaps another.
 
-    An item inside another is a part of it, and two that overlap are one piece of code.
+    An item inside another is a part of it, and two that overlap are one piece of code. So is code
+    that only a sign joins: `%d%%`, `{a}/{b}`, `<kbd>Ctrl</kbd>+<kbd>C</kbd>`.
     """
     found = _find(text, 0, len(text), set(_CLOSED_NAME.findall(text))) if _HINT.search(text) else ()
     items: list[Item] = []
     for item in sorted([*given, *found], key=lambda item: (item.start, -item.end)):
-        if not items or item.start >= items[-1].end:
+        follows_code = items and items[-1].kind is item.kind is Kind.CODE
+        if (
+            follows_code
+            and item.start >= items[-1].end
+            and _JOINT.fullmatch(text, items[-1].end, item.start)
+        ):
+            items[-1] = Item(items[-1].start, item.end, Kind.CODE)
+        elif not items or item.start >= items[-1].end:
             items.append(item)
         elif item.end > items[-1].end:
             items[-1] = Item(items[-1].start, item.end, Kind.CODE)

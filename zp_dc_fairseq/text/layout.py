@@ -25,7 +25,6 @@ from zp_dc_fairseq.text.sentences import (
 
 MAX_FENCED_LINES = 500
 _FENCE = regex.compile(r"[\s>]*+(?:(?:[-*+]|\d{1,3}[.)]) ++)?(```++|~~~(?!~))([^`]*+)")
-_WEBVTT_BLOCK = regex.compile(r"(?:NOTE|STYLE|REGION)(?!\S)")
 
 _JAPANESE = rf"[{KANA_AND_KANJI}「『]"
 _NOT_A_NOUN = r"(?![はがをにのとでやもへ]\P{Hiragana}|[、〜～])"  # ①と②を比べる
@@ -87,11 +86,11 @@ class Line(NamedTuple):
 
 
 class Fences:
-    """Tells which lines of running text are code: a fenced block, or WebVTT's head and notes."""
+    """Tells which lines are code: a fenced block, or in WebVTT all but a cue's text."""
 
     def __init__(self) -> None:
         self._fence, self._room = "", 0
-        self._is_webvtt = self._in_webvtt_block = False
+        self._is_webvtt = self._in_cue = False
 
     def mark(self, lines: Sequence[str], last: bool = True) -> list[bool]:
         """Whether each is in a block. More lines are to come, unless these are the `last`.
@@ -101,7 +100,7 @@ class Fences:
         fences = [_FENCE.fullmatch(line) for line in lines]
         marks = []
         for index, fence in enumerate(fences):
-            marks.append(self._is_webvtt_block(lines[index]) or bool(self._room or fence))
+            marks.append(self._is_webvtt_syntax(lines[index]) or bool(self._room or fence))
             if self._room:
                 self._room = 0 if self._closes(fence) else self._room - 1
             elif fence:
@@ -112,15 +111,11 @@ class Fences:
                     self._room = MAX_FENCED_LINES
         return marks
 
-    def _is_webvtt_block(self, line: str) -> bool:
-        """Such a block runs to the next blank line."""
-        if line.split()[:1] == ["WEBVTT"]:
-            self._is_webvtt = self._in_webvtt_block = True
-        elif not line.strip() or "-->" in line:
-            self._in_webvtt_block = False
-        elif self._is_webvtt and _WEBVTT_BLOCK.match(line):
-            self._in_webvtt_block = True
-        return self._in_webvtt_block
+    def _is_webvtt_syntax(self, line: str) -> bool:
+        """A cue's text runs from its times to the next blank line."""
+        self._is_webvtt = self._is_webvtt or line.split()[:1] == ["WEBVTT"]
+        self._in_cue = "-->" in line or (self._in_cue and bool(line.strip()))
+        return self._is_webvtt and not self._in_cue and bool(line.strip())
 
     def _closes(self, fence: regex.Match[str] | None) -> bool:
         return fence is not None and fence[1].startswith(self._fence) and not fence[2].strip()

@@ -26,6 +26,7 @@ _UNSPACED = regex.compile(rf"[{KANA_AND_KANJI}\p{{Thai}}\u3000-\u303f\uff00-\uff
 _STARTS_WORD = regex.compile(r"(?!\p{Hiragana})\p{L}")
 _WORD_BEFORE = regex.compile(r"(?r)[\p{Latin}\p{N}]|\p{Latin}[-'’]")
 _WORD_AFTER = regex.compile(r"[\p{Latin}\p{N}]|-\p{Latin}")
+_UNNUMBERED = re.compile(r"%[-+#.\d]*l*[sdifuxXeg@](?![A-Z_])|\{(?:[:!].*)?\}")
 _PUNCTUATION = frozenset(",.;:!?")
 _FULL_WIDTH = ord("Ａ") - ord("A")
 _CONTEXT = 12
@@ -85,6 +86,9 @@ class Reading:
         translation = self._without_copies(translation).strip()
         slots = self._slots(translation)
         places = {**self._guessed_places(translation, slots), **slots}
+        # A program fills these in by their order.
+        unnumbered = [i for i in sorted(places) if _is_unnumbered(self._body[i])]
+        places.update(zip(unnumbered, sorted(places[i] for i in unnumbered)))
         for first, last in self._pairs():
             if places[first] == places[last] and not self._body[first].text.strip("*_~"):
                 del places[first], places[last]  # **** would show as text
@@ -225,6 +229,10 @@ def traces(letter: str, text: str) -> int:
     text = unicodedata.normalize("NFKC", text).replace("×", " x ")
     lone = regex.findall(rf"(?<!\p{{Latin}}){letter.lower()}++(?!\p{{Latin}})", text)
     return text.count(letter.upper()) + len("".join(lone))
+
+
+def _is_unnumbered(piece: Piece) -> bool:
+    return piece.kind is Kind.CODE and bool(_UNNUMBERED.match(piece.text))
 
 
 def _is_word(match: re.Match[str]) -> bool:

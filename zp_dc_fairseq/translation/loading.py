@@ -85,7 +85,11 @@ def make_setup(
     trained = checkpoint.languages(folder) if checkpoint else None
     tokens = checkpoint.language_tokens(host) if checkpoint else None
     if trained and (tokens or all((folder / f"dict.{x}.txt").is_file() for x in trained)):
+        if source == trained[1] or target == trained[0]:  # which is then refused
+            trained = trained[1], trained[0]
         source, target = source or trained[0], target or trained[1]
+    if tokens and not (source or target):
+        raise UserError(f"{tokens.name} is multilingual. Name the direction with -s and -t.")
     data = DataFolder.open(folder, source, target, tokens)
     tokenizer = tokenizer_flags(host.tokenizer, data.languages) if host.tokenizer else None
     if checkpoint:

@@ -32,6 +32,7 @@ class Manifest:
 def write_manifest(folder: Path, models: Sequence[str], search: Search) -> None:
     values = search.fairseq_values()
     written = {key: values[one.field] for key, one in _SETTINGS.items()}
+    written["unkpen"] = min(search.unkpen, 1e30)  # JSON has no infinity
     if search.max_len_b == FAIRSEQ_LIMIT:
         written[_LIMIT_IS_SET] = True
     content = {"format": FORMAT, "models": models, "search": written}

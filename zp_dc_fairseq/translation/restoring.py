@@ -65,7 +65,9 @@ class Restorer:
         tried = {}
         for i, belief in beliefs.items():
             subject = self._subject(requests[i], plain[i].hypotheses[0])
-            pronoun = deferring.subject_to_try(belief, subject, self._min_confidence)
+            # A belief that is below the resolver's threshold rests on the speaker alone.
+            threshold = min(self._min_confidence, max(belief.values()))
+            pronoun = deferring.subject_to_try(belief, subject, threshold)
             if pronoun and (text := write_first_subject(requests[i].text, pronoun)):
                 tried[i] = pronoun, self._rewritten(requests[i], text)
         second = self._model.decode([request for _, request in tried.values()], search)
@@ -101,15 +103,20 @@ class Restorer:
         if self._resolver:
             guesses = self._resolver.guess(list(map(_utterance, asked.values())))
         beliefs = {}
-        for (i, request), belief in zip(asked.items(), guesses):
+        for (i, request), guess in zip(asked.items(), guesses):
             pronoun = self._speakers.get(speakers.speaker_key(request.speaker))
-            if pronoun and speakers.may_speak_for_side(request.text):
-                if not self._resolver:
-                    subject = self._subject(request, plain[i].hypotheses[0])
-                    belief = speakers.certain(subject) if subject in speakers.OWN_SIDE else None
-                belief = belief and speakers.for_speaker(belief, pronoun)
-            if belief and max(belief.values()) >= self._min_confidence:
-                beliefs[i] = belief
+            if pronoun and speakers.introduces(request.text):
+                continue
+            if not (pronoun and speakers.may_speak_for_side(request.text)):
+                pronoun = None
+            if guess and pronoun:
+                guess = speakers.for_speaker(guess, pronoun)
+            if guess and max(guess.values()) >= self._min_confidence:
+                beliefs[i] = guess
+            elif pronoun:
+                subject = self._subject(request, plain[i].hypotheses[0])
+                if subject in speakers.OWN_SIDE:
+                    beliefs[i] = speakers.for_speaker(speakers.certain(subject), pronoun)
         return beliefs
 
     def _candidates(

@@ -42,6 +42,10 @@ def may_speak_for_side(text: str) -> bool:
     return any(one.has_room() and not one.says_who() for one in sentences_of(text))
 
 
+def introduces(text: str) -> bool:
+    return any(one.says_who() for one in sentences_of(text))
+
+
 def for_speaker(probabilities: Probabilities, pronoun: str) -> Probabilities:
     """What was likely for I and for we together is now likely for the speaker's `pronoun`."""
     own_side = sum(probabilities[x] for x in OWN_SIDE)
@@ -50,5 +54,5 @@ def for_speaker(probabilities: Probabilities, pronoun: str) -> Probabilities:
 
 
 def certain(subject: str) -> Probabilities:
-    """With no resolver, the plain translation's subject says which side is meant."""
+    """Where no resolver has a say, the plain translation's subject says which side is meant."""
     return {x: float(x == subject) for x in (None, *PRONOUNS)}

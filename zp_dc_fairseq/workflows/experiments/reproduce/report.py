@@ -103,7 +103,7 @@ class Report:
     def _tex_lines(self) -> Iterator[str]:
         yield r"\begin{table*}\centering\scriptsize\setlength{\tabcolsep}{3pt}"
         for caption, (header, *body) in self.tables:
-            yield rf"\caption{{{_in_tex(caption)}}}"
+            yield rf"\textbf{{{_in_tex(caption)}}}\par"  # it has the paper's number
             yield rf"\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}\hline"
             yield " & ".join(map(_in_tex, header)) + r" \\ \hline"
             for row in body:
