@@ -41,11 +41,12 @@ class Change:
 class Timing:
     model: str
     work: str
+    peer: str
     lines: int
     seconds: float
-    stock_seconds: float
+    peer_seconds: float
     same_lines: float | None = None
-    """The share that equal stock fairseq's."""
+    """The share that equal the peer's."""
     bleu_change: float | None = None
 
 

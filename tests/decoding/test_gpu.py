@@ -3,6 +3,7 @@
 import contextlib
 import linecache
 import math
+from dataclasses import replace
 
 import pytest
 import torch
@@ -14,10 +15,13 @@ from tests.toys import read
 from zp_dc_fairseq.decoding.engine import Source, Unsupported
 from zp_dc_fairseq.decoding.lean.engine import LeanEngine
 from zp_dc_fairseq.decoding.settings import Search
+from zp_dc_fairseq.host.checkpoints import read_checkpoint
 from zp_dc_fairseq.workflows.contrastive import load_systems, score_set
 from zp_dc_fairseq.workflows.draft import draft
 from zp_dc_fairseq.workflows.experiments import runner
 from zp_dc_fairseq.workflows.experiments.runs import Run
+from zp_dc_fairseq.workflows.experiments.trial.options import Options
+from zp_dc_fairseq.workflows.experiments.trial.trial import Trial
 from zp_dc_fairseq.zero_pronoun.test_sets.contrastive_set import read_set
 
 pytestmark = pytest.mark.skipif(torch.__version__ < "2.5", reason="the simulation needs torch 2.5")
@@ -120,6 +124,22 @@ def test_a_nan_costs_only_its_hypothesis_or_its_line(sample, data, model1, caplo
     hypotheses, (lost,) = decoder.translate([source, Source([poisoned])], Search(nbest=5))
     assert hypotheses[0].ids == best.ids and not any(poisoned in one.ids for one in hypotheses)
     assert not lost.ids and "1 sentence(s) so far: NaN scores" in caplog.text
+
+
+def test_a_trial_keeps_off_the_gpu_and_trains_in_the_checkpoints_precision(
+    sample, data, model1, tmp_path
+):
+    state = read_checkpoint(str(model1)).state
+    state["cfg"].common.fp16 = state["cfg"].model.fp16 = True
+    torch.save(state, tmp_path / "half.pt")
+    corpora = [str(sample / "valid")], [str(sample / "test")]
+    options = Options(str(data), str(tmp_path / "half.pt"), *corpora, tmp_path / "out")
+    with simulated_gpu() as gpu:
+        trial = Trial(replace(options, updates=2, methods=["fine-tuning"]))
+        assert "on the GPU" in list(trial.outline())[-1]
+        trainings = [line for line in trial.next_commands() if "fairseq-train" in line]
+    assert not (gpu.products or gpu.device_lines)
+    assert trainings and all(" --fp16 " in line for line in trainings)
 
 
 def test_each_job_gets_a_gpu_of_its_own(tmp_path, monkeypatch):

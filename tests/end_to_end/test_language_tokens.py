@@ -126,7 +126,7 @@ KINDS = ["m2m-100", "mbart-50", "mbart-25", "own"]
 def test_its_own_task_is_the_oracle_of_each_engine_and_an_export(published, sample, tmp_path, kind):
     model, lines = published(kind), read(sample / "test.ja")
     expected = model.generate()
-    assert len(set(texts(expected))) > 1
+    assert len(set(scores(expected))) > 10 and all(texts(expected))
     run("zp-dc export", model.ours, SEARCH, "--out", tmp_path / "x")
     given = {"source_lang": "ja", "target_lang": "en", "beam": 3, "max_len_b": 40}
     for translator in (

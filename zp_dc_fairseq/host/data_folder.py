@@ -136,7 +136,7 @@ def refuse_ctranslate2(path: Path) -> None:
     """`path` is a folder, or a file in one."""
     folder = path if path.is_dir() else path.parent
     is_converted = (folder / "model.bin").is_file() and any(folder.glob("*_vocabulary.*"))
-    if is_converted and (path.name == "model.bin" or not any(folder.glob("*.pt"))):
+    if is_converted and (path.name == "model.bin" or not any(folder.glob("dict*.txt"))):
         raise UserError(
             f"{folder} is a CTranslate2 model, which fairseq cannot read. Give the fairseq "
             "checkpoint (.pt) that it was converted from, and that one's dictionaries."

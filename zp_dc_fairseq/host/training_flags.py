@@ -13,7 +13,7 @@ from zp_dc_fairseq.errors import UserError
 from zp_dc_fairseq.host.checkpoints import Checkpoint, plain_config
 from zp_dc_fairseq.host.types import FairseqArgument, FairseqState
 
-_GROUPS = "common distributed_training dataset optimization task criterion optimizer model".split()
+_GROUPS = "distributed_training dataset optimization task criterion optimizer model".split()
 # Besides the flags of the architecture, the optimiser and the criterion
 _INHERITED = (
     "clip_norm sentence_avg max_tokens batch_size left_pad_source left_pad_target "
@@ -117,8 +117,6 @@ def _saved_values(checkpoint: Checkpoint) -> FairseqState:
     for group in _GROUPS:
         config = checkpoint.config.get(group)
         values = {} if config is None else dict(_flattened(plain_config(config)))
-        if group == "common":
-            values = {"fp16": values.get("fp16")}
         saved["arch" if group == "model" else group] = values.get("_name")
         saved.update(values)
     return saved
