@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from dataclasses import replace
 from typing import Iterator, Sequence
 
@@ -21,6 +22,8 @@ from zp_dc_fairseq.host.vocabulary import Ids
 
 # The scores of more hypotheses than this outgrow a CPU's cache, and it runs slower.
 _CPU_HYPOTHESES = 384
+# A wide model's keys and values do so sooner, and its steps are long enough to bear Python's cost.
+_WIDE, _WIDE_HYPOTHESES = 512, 128
 _MANY_BATCHES, _STRAGGLER_SHARE = 6, 0.07
 
 
@@ -54,7 +57,11 @@ class LeanEngine:
         workers = worker_count(self._ensemble.device)
         max_size = None
         if self._ensemble.device.type == "cpu":
-            max_size = workers * max(1, _CPU_HYPOTHESES // search.beam)
+            is_wide = self._transformers[0].width >= _WIDE
+            most = workers * max(
+                1, (_WIDE_HYPOTHESES if is_wide else _CPU_HYPOTHESES) // search.beam
+            )
+            max_size = math.ceil(len(sources) / max(1, math.ceil(len(sources) / most)))
         lengths = [len(source.ids) + 1 for source in sources]
         # Dealt out like cards, so that the workers of a medium job end together.
         rounds = length_batches(lengths, workers * self._max_tokens, max_size)

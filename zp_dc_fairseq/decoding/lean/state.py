@@ -10,7 +10,7 @@ import torch
 from zp_dc_fairseq.decoding.lean.transformer import Transformer, as_mask, mean_probability, select
 
 # The store has room for this many steps. Then it is copied, without what has left the beam.
-_SPARE_STEPS = 5
+_SPARE_STEPS = 4
 
 
 class DecoderState:

@@ -85,7 +85,7 @@ class Transformer:
         spare = -len(weight) % BLOCK
         bias = functional.pad(weight.new_zeros(len(weight)), (0, spare), value=_NEVER)
         self._output = pack(functional.pad(weight, (0, 0, 0, spare)), bias, int8)
-        self.vocabulary_size, self.dtype = len(weight), weight.dtype
+        (self.vocabulary_size, self.width), self.dtype = weight.shape, weight.dtype
 
     def encode(self, tokens: torch.Tensor) -> Memory:
         """`tokens` is padded on the right. The longest rows should come first."""
