@@ -54,7 +54,7 @@ def run(name: str, args: argparse.Namespace) -> None:
         with tempfile.TemporaryDirectory() as folder:
             if name == "memory":
                 figures.save_table(
-                    name, [evaluation_memory(args.corpora, Path(folder))], args.results
+                    name, evaluation_memory(args.corpora, Path(folder)), args.results
                 )
             else:
                 timings = feature_timings(args.models, args.corpora, Path(folder))

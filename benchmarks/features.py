@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ from typing import Iterator, Sequence, Union
 from benchmarks.corpora import BSD_TRAIN, KYOTO, KYOTO_TRAIN
 from benchmarks.figures import Timing
 from benchmarks.speed import PLUGIN, binarise, spread, timed
+from zp_dc_fairseq.evaluation.tables import Rows
 from zp_dc_fairseq.storage.atomic import write_text
 from zp_dc_fairseq.text.corpus import read_corpus
 from zp_dc_fairseq.text.lines import read_lines
@@ -85,9 +87,10 @@ def _from_japanese(data: Path, path: Path) -> dict[str, Command]:
     return commands
 
 
-def evaluation_memory(corpora: Path, work: Path) -> float:
-    """The kilobytes that `zp-dc evaluate` takes for each further line, with two outputs."""
-    pairs = list(read_corpus(corpora / KYOTO_TRAIN, "en", "ja"))
+def evaluation_memory(corpora: Path, work: Path) -> Rows:
+    """The peak of `zp-dc evaluate` with two outputs, and what each further line adds to it."""
+    # A child's peak starts at its parent's size, so this process reads no more than it must.
+    pairs = list(itertools.islice(read_corpus(corpora / KYOTO_TRAIN, "en", "ja"), _EVALUATED_LINES))
     peaks = []
     for count in (_EVALUATED_LINES // 60, _EVALUATED_LINES):
         sources, references = zip(*(pair[:2] for pair in pairs[:count]))
@@ -101,4 +104,6 @@ def evaluation_memory(corpora: Path, work: Path) -> float:
         _, status, usage = os.wait4(process.pid, 0)
         assert not status
         peaks.append(usage.ru_maxrss)
-    return (peaks[1] - peaks[0]) / (_EVALUATED_LINES - _EVALUATED_LINES // 60)
+    each = (peaks[1] - peaks[0]) / (_EVALUATED_LINES - _EVALUATED_LINES // 60)
+    figures = [f"{_EVALUATED_LINES:,}", f"{peaks[1] / 1024:.0f} MB", f"{each:.1f} KB"]
+    return [["Lines", "Peak memory", "For each further line"], figures]

@@ -169,6 +169,7 @@ _TABLES: dict[str, Callable[[], Rows]] = {
     "dropping-by-pronoun": _curve_by_pronoun,
     "table-3": lambda: load_table("table-3"),
     "speakers": lambda: load_table("speakers"),
+    "memory": lambda: load_table("memory"),
     "speed": _speed,
     "speed-features": _features,
 }

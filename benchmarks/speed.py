@@ -68,7 +68,7 @@ RACES = {
     "speed-dialogue": Race("ja-en", BSD[1], 0, {}, (), (2120,)),
     "speed-base": Race("en-ja", KYOTO[1], 300, _DEFAULT, (1, 30, 150, 450), (150, 1000), 30),
     "speed-resolver": Race(
-        "ja-en", BSD[1], 600, {**_DEFAULT, "`--resolver`": ["--resolver"]}, base_size_tokens=16
+        "ja-en", BSD[1], 1000, {**_DEFAULT, "`--resolver`": ["--resolver"]}, base_size_tokens=16
     ),
 }
 

@@ -81,17 +81,20 @@ class Restorer:
 
         rivals = {i: list(plain[i].hypotheses) for i in beliefs}
         for i, decoded in restored.items():
-            rivals[i].append(decoded.hypotheses[0])
+            best, request = decoded.hypotheses[0], requests[i]
+            # With the plain translation's subject it could not win, so it need not be scored.
+            if self._subject(request, best) != self._subject(request, rivals[i][0]):
+                rivals[i].append(best)
         results = list(plain)
         for i, candidates in self._candidates(plain, rivals, search.lenpen).items():
-            best = deferring.choose(beliefs[i], candidates)
-            if best == len(plain[i].hypotheses):
+            winner = deferring.choose(beliefs[i], candidates)
+            if winner == len(plain[i].hypotheses):
                 results[i] = restored[i]
-            elif best:
+            elif winner:
                 ranked = list(plain[i].hypotheses)
-                ranked.insert(0, ranked.pop(best))
+                ranked.insert(0, ranked.pop(winner))
                 results[i] = plain[i]._replace(hypotheses=ranked)
-            subject = candidates[best].subject if best else None
+            subject = candidates[winner].subject if winner else None
             pronouns = [RestoredPronoun(subject, SUBJECT, beliefs[i][subject])] if subject else []
             results[i] = results[i]._replace(pronouns=pronouns)
         return results
