@@ -15,8 +15,8 @@ _ENGINES = {
     "auto": "lean where it can run, and otherwise fairseq",
     "lean": "our own search, for a stock Transformer",
     "fairseq": "fairseq's own search",
-    "ctranslate2": "CTranslate2, converted on first use, and faster than lean on a small model or on "
-    "a large input in int8",
+    "ctranslate2": "CTranslate2, converted on first use, and faster than lean on a small model or "
+    "on a large input in int8",
 }
 _PRECISIONS = {"float": "the model's own", "int8": "faster, with other translations"}
 FAIRSEQ_LIMIT = 200
