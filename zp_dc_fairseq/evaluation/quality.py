@@ -81,7 +81,8 @@ class Quality:
 
     def statistics(self, metric: str, hypotheses: Sequence[str]) -> np.ndarray:
         """A row of counts for each sentence. BLEU's begin with its length and its reference's."""
-        measure, rows = self._metrics[metric], []
+        measure = self._metrics[metric]
+        rows: list[np.ndarray] = []
         # A few at a time, since sacrebleu's n-grams of one reference take 20 KB.
         for ours, theirs in zip(chunks(hypotheses, _CHUNK), chunks(self._references, _CHUNK)):
             measure._force = metric != "bleu" or bool(rows)  # one warning of tokenised text will do
